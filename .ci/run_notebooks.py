@@ -1,0 +1,89 @@
+"""Runs each notebook in a kernel of its own, and ends with `N passed, N failed`."""
+
+import argparse
+import os
+import re
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def find_notebooks(paths: list[Path]) -> list[Path]:
+    found = []
+    for path in paths:
+        inside = [path] if path.is_file() else sorted(path.rglob("*.ipynb"))
+        if not inside:
+            sys.exit(f"There is no notebook at {path}.")
+        found += [notebook for notebook in inside if ".ipynb_checkpoints" not in notebook.parts]
+    return found
+
+
+def keep_lasting_outputs(notebook: nbformat.NotebookNode) -> None:
+    """Drops progress, timings, live widgets and the outputs of hidden cells."""
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs = [
+                output
+                for output in cell.outputs
+                if not cell.source.startswith("#| hide")
+                and output.get("name") != "stderr"
+                and "application/vnd.jupyter.widget-view+json" not in output.get("data", {})
+            ]
+
+
+def run(path: Path, save: bool) -> tuple[bool, str]:
+    """Whether the notebook passed, and what to print about it."""
+    notebook = nbformat.read(path, as_version=4)
+    client = NotebookClient(
+        notebook,
+        timeout=600,
+        resources={"metadata": {"path": path.parent}},
+        record_timing=False,
+        store_widget_state=False,
+        coalesce_streams=True,
+        extra_arguments=["--log-level=ERROR"],
+    )
+    started = time.monotonic()
+    try:
+        client.execute()
+    except Exception as error:
+        return False, f"FAILED {path}\n{COLOUR_CODES.sub('', str(error))}"
+    printed = "\n".join(out.get("text", "") for cell in notebook.cells for out in cell.get("outputs", []))
+    skipped = [f"       {line}" for line in printed.splitlines() if line.startswith("Skipped:")]
+    if save:
+        keep_lasting_outputs(notebook)
+        nbformat.write(notebook, path)
+    return True, "\n".join([f"ok     {path} ({time.monotonic() - started:.0f} s)", *skipped])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="+", type=Path, help="notebooks, or folders of them")
+    parser.add_argument("--save", action="store_true", help="store the outputs of those that pass")
+    arguments = parser.parse_args()
+
+    # Kernels run side by side, so each gets one thread.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    # Notebooks change folder, and call the `devae` command of this environment.
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    if os.environ.get("DEVAE_TEST_DATA"):
+        os.environ["DEVAE_TEST_DATA"] = str(Path(os.environ["DEVAE_TEST_DATA"]).resolve())
+
+    outcomes = []
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        for passed, report in pool.map(partial(run, save=arguments.save), find_notebooks(arguments.paths)):
+            outcomes.append(passed)
+            print(report, flush=True)
+    print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")
+    sys.exit(0 if all(outcomes) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+METADATA := settings.ini setup.py pyproject.toml constraints.txt
+NBS ?= nbs
+
+.PHONY: demo test lab sync outputs wheel-test
+
+demo: .venv/installed  ## Train on sprites; scores and figures go to runs/demo
+	$(BIN)/devae train --data sprites --out runs/demo
+
+test: .venv/installed-dev  ## Every check; NBS=nbs/model limits the notebooks that run
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check_export
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python .ci/run_notebooks.py $(NBS)
+
+lab: .venv/installed-dev  ## JupyterLab, where saving a notebook exports it
+	$(BIN)/jupyter lab --config=.ci/jupyter_config.py nbs/index.ipynb
+
+sync: .venv/installed-dev  ## Format, clean and export the notebooks
+	$(BIN)/ruff check --fix-only --quiet nbs
+	$(BIN)/ruff format --quiet
+	$(BIN)/nbdev-clean
+	$(BIN)/nbdev-export
+
+outputs: sync  ## Run the notebooks in NBS and store what they show
+	$(BIN)/python .ci/run_notebooks.py --save $(NBS)
+	$(BIN)/nbdev-clean
+
+wheel-test: .venv/installed-dev  ## Build a wheel, install it elsewhere and train with it
+	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check_wheel
+
+.venv/installed: $(METADATA)
+	$(PYTHON) -m venv .venv
+	@echo "Installing devae into .venv: the first time takes a few minutes."
+	$(INSTALL) .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) ".[dev]"
+	touch $@
