@@ -93,5 +93,6 @@ def read_record(path: Path) -> Record:
             "Restore it from a copy, or train again into a new folder."
         ) from error
     raise DevaeError(
-        f"{path} has format {version}, from a newer devae; this one reads format {FORMAT}. Upgrade devae to open it."
+        f"{path} has format {version}, from a newer devae; this one reads format {FORMAT}. "
+        "Upgrade devae to open it."
     )
