@@ -50,5 +50,5 @@ def cached_bytes(
                         file.write(block.tobytes())
     except DevaeError as error:
         raise DevaeError(f"{error} The variable DEVAE_CACHE moves the cache.") from error
-    array = np.load(path, mmap_mode="r")
-    return array
+    made: NDArray[np.uint8] = np.load(path, mmap_mode="r")
+    return made

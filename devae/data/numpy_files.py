@@ -33,7 +33,15 @@ def _reading(path: Path) -> Iterator[None]:
         raise DevaeError(f"{path} does not exist. Check the path.") from None
     except OSError as error:
         raise DevaeError(f"Cannot read {path}: {error.strerror or error}. Check the file.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, TokenError, RuntimeError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        ValueError,
+        TokenError,
+        RuntimeError,
+        KeyError,
+    ) as error:
         raise DevaeError(
             f"{path} is truncated, damaged, or not a NumPy file of numbers ({error}). "
             "Download or save it again."
@@ -72,7 +80,7 @@ def _member_stack(archive: Any, key: str) -> Stack:
 def read_npz(path: Path, size: int) -> Dataset:
     "The images under `imgs` or `images` (or the only array), with the factors under `latents_classes`."
     with _reading(path), path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-        keys = [name.removesuffix(".npy") for name in archive.zip.namelist() if name.endswith(".npy")]
+        keys = archive.files
         found = [key for key in ("imgs", "images") if key in keys] or keys
         if len(found) != 1:
             raise DevaeError(f"{path} holds the arrays {keys}. Save the images under the name 'imgs'.")

@@ -27,7 +27,7 @@ Points = NDArray[np.float64]
 
 
 def _square(u: Points, v: Points) -> NDArray[np.bool_]:
-    return (np.abs(u) < RADIUS) & (np.abs(v) < RADIUS)
+    return np.less(np.maximum(np.abs(u), np.abs(v)), RADIUS)
 
 
 def _ellipse(u: Points, v: Points) -> NDArray[np.bool_]:

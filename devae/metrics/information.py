@@ -47,7 +47,7 @@ def discretise(latent: NDArray[np.float64]) -> NDArray[np.int64]:
     span = np.ptp(latent) or 1.0
     # The nudge puts a value that lies on an edge in the upper bin, whichever way it was rounded.
     position = (latent - latent.min()) / span * BINS + 1e-9
-    return np.minimum(position.astype(np.int64), BINS - 1)
+    return np.asarray(np.minimum(position, BINS - 1), dtype=np.int64)
 
 # %% ../../nbs/metrics/information.ipynb #ffd3e57b
 def entropy(classes: NDArray[Any]) -> float:

@@ -39,8 +39,7 @@ def _paper(side: int) -> Ladder:
 
 
 def _lean(side: int) -> Ladder:
-    _, (width, _), *inner = _paper(side)
-    return [(width, 4), *inner]
+    return [(32, 4), *_paper(side)[2:]]
 
 
 NETWORKS: Registry[Callable[[int], Ladder]] = Registry("network", {"paper": _paper, "lean": _lean})
