@@ -29,8 +29,8 @@ outputs: sync  ## Run the notebooks in NBS and store what they show
 	$(BIN)/python .ci/run_notebooks.py --save $(NBS)
 	$(BIN)/nbdev-clean
 
-wheel-test: .venv/installed-dev  ## Build a wheel, install it elsewhere and train with it
-	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check_wheel
+wheel-test:  ## Build a wheel, install it elsewhere and train with it
+	PYTHON="$(PYTHON)" bash .ci/check_wheel
 
 .venv/installed: $(METADATA)
 	$(PYTHON) -m venv .venv

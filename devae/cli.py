@@ -120,9 +120,10 @@ def evaluate_command(
     if not loaded.finished:
         note(f"This run is unfinished: scoring step {loaded.step:,} of {loaded.settings['steps']:,}.")
     size = loaded.record.architecture.shape[-1]
-    scored = devae.load_data(
-        reopen(loaded.record.data, size) if data is None else data, labels=labels, size=size
-    )
+    if data is None:
+        scored = reopen(loaded.record.data, size, labels)
+    else:
+        scored = devae.load_data(data, labels=labels, size=size)
     scores = loaded.evaluate(scored, metrics, space, codes=codes)
     if as_json:
         print(json.dumps(scores))

@@ -25,11 +25,11 @@ def number(name: str, value: Any, least: float = 0, most: float = math.inf) -> f
 
 
 def positive(name: str, value: Any) -> float:
-    "`value` as a finite number above 0."
+    "`value` as a number above 0 that float32 can compute with."
     with suppress(DevaeError):
-        if number(name, value) > 0:
+        if number(name, value, most=1e30) > 0:
             return float(value)
-    raise DevaeError(f"{name} must be a finite number above 0, not {value!r}.")
+    raise DevaeError(f"{name} must be a finite number above 0 (and at most 1e30), not {value!r}.")
 
 
 def whole(name: str, value: Any, least: int = 1, most: int = 10**9) -> int:

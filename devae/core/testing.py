@@ -26,7 +26,7 @@ def refused(*words: str) -> Iterator[None]:
         missing = [word for word in words if word not in str(error)]
         if missing:
             raise AssertionError(f"{missing} not in the message: {error}") from error
-        print(f"DevaeError: {error}")
+        print(f"DevaeError: {error}".replace(f"{Path.cwd()}{os.sep}", ""))
     else:
         raise AssertionError("No DevaeError was raised.")
 

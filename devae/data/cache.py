@@ -16,12 +16,12 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from ..core.errors import DevaeError
-from ..core.files import atomic, locked, remove_partials
+from ..core.files import atomic, locked, remove_partials, user_path
 
 # %% ../../nbs/data/cache.ipynb #4ca89440
 def cache_folder() -> Path:
     "Where devae keeps what it can make again."
-    return Path(os.environ.get("DEVAE_CACHE") or user_cache_path("devae", appauthor=False)).expanduser()
+    return user_path(os.environ.get("DEVAE_CACHE") or user_cache_path("devae", appauthor=False))
 
 
 def _mapped(path: Path, shape: tuple[int, ...]) -> NDArray[np.uint8] | None:

@@ -68,7 +68,7 @@ class Dataset:
     name: str
     factors: NDArray[np.int64] | None = None
     factor_names: tuple[str, ...] = ()
-    # The arguments of `load_data` that open it again; empty if it exists only in memory.
+    # The arguments of `load_data` that were names or paths, so that it can be opened again.
     origin: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -85,9 +85,15 @@ class Dataset:
 
     @cached_property
     def digest(self) -> str:
-        "A hash of the images and the factors."
-        factors = b"" if self.factors is None else self.factors.astype("<i8").tobytes()
-        return hashlib.sha256(self.pixels.digest().encode() + factors).hexdigest()
+        "A hash of the images."
+        return self.pixels.digest()
+
+    @cached_property
+    def labels_digest(self) -> str:
+        "A hash of the factors; empty if there are none."
+        return (
+            "" if self.factors is None else hashlib.sha256(self.factors.astype("<i8").tobytes()).hexdigest()
+        )
 
     def __repr__(self) -> str:
         factors = ", ".join(self.factor_names) or "unknown"

@@ -9,11 +9,11 @@ __all__ = ['DATASETS', 'SIZES', 'load_data']
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ..core.checks import whole
 from ..core.errors import DevaeError, unknown
+from ..core.files import user_path
 from ..core.registry import Registry
 from .arrays import as_stack, read_pixels
 from .dataset import Dataset
@@ -26,29 +26,30 @@ DATASETS: Registry[Callable[[], Dataset]] = Registry("data set", {"sprites": spr
 SIZES = (32, 64, 128, 256)
 
 
-def _open_file(path: Path, size: int) -> Dataset:
+def _open_file(source: str | os.PathLike[str], size: int) -> Dataset:
+    path = user_path(source)
     if path.suffix.lower() == ".npz":
         data = read_npz(path, size)
     elif path.suffix.lower() == ".npy":
         data = Dataset(read_pixels(as_stack(read_npy(path)), size), path.name)
     elif os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         raise DevaeError(f"{path} is not an .npz or .npy file. Save the images as one array in such a file.")
-    elif path.name == str(path) and not path.suffix:
-        raise unknown("data set or file", str(path), DATASETS)
+    elif path.name == source and not path.suffix:
+        raise unknown("data set or file", source, DATASETS)
     else:
         raise DevaeError(f"{path} does not exist. Check the path.")
     return replace(data, origin={"source": str(path.resolve())})
 
 
 def _with_labels(data: Dataset, labels: Any) -> Dataset:
-    origin: dict[str, str] = {}
+    origin = {key: value for key, value in data.origin.items() if key != "labels"}
     if isinstance(labels, str | os.PathLike):
-        path = Path(labels).expanduser()
+        path = user_path(labels)
         if path.suffix.lower() != ".npy":
             raise DevaeError(
                 f"{path} is not an .npy file. Save the labels as an array of class indices (N, F)."
             )
-        labels, origin = read_npy(path), data.origin and {**data.origin, "labels": str(path.resolve())}
+        labels, origin = read_npy(path), origin | {"labels": str(path.resolve())}
     factors, names = read_labels(labels, len(data))
     return replace(data, factors=factors, factor_names=names, origin=origin)
 
@@ -69,7 +70,7 @@ def load_data(source: Any, *, labels: Any = None, size: int = 64) -> Dataset:
         if data.shape[-1] != size:
             raise DevaeError(f"{source} is {data.shape[-1]} pixels wide, not {size}. Leave size out.")
     elif isinstance(source, str | os.PathLike):
-        data = _open_file(Path(source).expanduser(), size)
+        data = _open_file(source, size)
     else:
         data = Dataset(read_pixels(as_stack(source), size), "array")
     return data if labels is None else _with_labels(data, labels)

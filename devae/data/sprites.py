@@ -27,11 +27,11 @@ Points = NDArray[np.float64]
 
 
 def _square(u: Points, v: Points) -> NDArray[np.bool_]:
-    return np.less(np.maximum(np.abs(u), np.abs(v)), RADIUS)
+    return np.asarray((np.abs(u) < RADIUS) & (np.abs(v) < RADIUS))
 
 
 def _ellipse(u: Points, v: Points) -> NDArray[np.bool_]:
-    return np.less((u / 1.33) ** 2 + (v * 1.33) ** 2, RADIUS**2)
+    return np.asarray((u / 1.33) ** 2 + (v * 1.33) ** 2 < RADIUS**2)
 
 
 def _heart(u: Points, v: Points) -> NDArray[np.bool_]:
@@ -40,7 +40,7 @@ def _heart(u: Points, v: Points) -> NDArray[np.bool_]:
     cos2 = 2 * cos**2 - 1
     middle = -1.44 + 19.2 / 29 * (5 * cos2 + (2 * cos2**2 - 1))  # the terms in cos 2t and cos 4t
     half_height = 19.2 / 29 * (13 * cos - 2 * cos * (2 * cos2 - 1))  # those in cos t and cos 3t
-    return np.less(np.abs(v - middle), half_height)
+    return np.asarray(np.abs(v - middle) < half_height)
 
 # %% ../../nbs/data/sprites.ipynb #5332d72f
 def draw_positions(shape: int, scale: int, orientation: int) -> NDArray[np.bool_]:

@@ -41,9 +41,9 @@ class Architecture:
     likelihood: str = "bernoulli"
     gates: bool = False
 
-# %% ../../nbs/model/autoencoder.ipynb #bd77a129
+# %% ../../nbs/model/autoencoder.ipynb #a033e007
 class Model(nn.Module):
-    "DeVAE's networks. Copies of `encoder` and `decoder`, if given, replace the built-in ones."
+    "DeVAE's networks. `encoder` and `decoder`, if given, replace the built-in ones."
 
     def __init__(
         self, architecture: Architecture, encoder: nn.Module | None = None, decoder: nn.Module | None = None
@@ -51,10 +51,9 @@ class Model(nn.Module):
         super().__init__()
         self.architecture = architecture
         count, latents = architecture.spaces, architecture.latents
-        own_encoder, own_decoder = deepcopy((encoder, decoder))
         built_in = build_networks(architecture.network, architecture.shape, latents)
-        self.encoder: nn.Module = built_in[0] if own_encoder is None else own_encoder
-        self.decoder: nn.Module = built_in[1] if own_decoder is None else own_decoder
+        self.encoder: nn.Module = built_in[0] if encoder is None else encoder
+        self.decoder: nn.Module = built_in[1] if decoder is None else decoder
         self.spaces = Spaces(count, latents)
         self.embedding = nn.Parameter(torch.randn(count, latents))
         self.gates = nn.Parameter(torch.ones(count, latents)) if architecture.gates else None
@@ -92,7 +91,7 @@ class Model(nn.Module):
 def _try_out(role: str, network: nn.Module, given: tuple[int, ...], wanted: list[tuple[int, ...]]) -> None:
     contract = f"The {role} must turn a tensor {given} into {wanted[0]}"
     try:
-        output = network.eval()(torch.zeros(given))
+        output = network.eval()(torch.zeros(given, dtype=torch.float32))
         shape = tuple((output if isinstance(output, Tensor) else torch.stack(list(output))).shape)
     except Exception as error:  # it is the user's code
         raise DevaeError(f"{contract}, but it raised {error!r}. Check its layers and `latents`.") from error
@@ -103,12 +102,16 @@ def _try_out(role: str, network: nn.Module, given: tuple[int, ...], wanted: list
 def build_model(
     architecture: Architecture, seed: int, encoder: object = None, decoder: object = None
 ) -> Model:
-    "A new model on the CPU, with any networks of the user's tried out. The global seed is left alone."
+    "A new model on the CPU, with copies of the user's networks. The global seed is left alone."
     if not isinstance(encoder, nn.Module | None) or not isinstance(decoder, nn.Module | None):
         raise DevaeError("encoder and decoder must be instances of torch.nn.Module. Pass `Net()`, not `Net`.")
     images, codes = (3, *architecture.shape), (3, 2 * architecture.latents)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
+        try:
+            encoder, decoder = deepcopy((encoder, decoder))
+        except (RuntimeError, TypeError) as error:
+            raise DevaeError(f"The networks must allow copy.deepcopy, which said: {error}") from error
         model = Model(architecture, encoder, decoder).to("cpu", torch.float32)
         if encoder is not None:
             _try_out("encoder", model.encoder, images, [codes, (2, 3, architecture.latents)])

@@ -22,7 +22,7 @@ def kl(mean: Tensor, logvar: Tensor) -> Tensor:
 def sample(mean: Tensor, logvar: Tensor, generator: torch.Generator | None = None) -> Tensor:
     "A draw from the posterior, through which gradients flow. A `generator` must be on the CPU."
     noise = torch.randn_like(mean) if generator is None else torch.randn(mean.shape, generator=generator)
-    return mean + (0.5 * logvar).exp() * noise.to(mean.device)
+    return mean + (0.5 * logvar).exp() * noise.to(mean)
 
 # %% ../../nbs/model/spaces.ipynb #2aafe3e7
 def pick(table: Tensor, space: int | Tensor) -> Tensor:

@@ -11,8 +11,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from torch import nn
 
@@ -29,34 +31,57 @@ from ..training.settings import resolve
 def describe_data(data: Dataset) -> DataRecord:
     "What a run records of `data`."
     entropies = [] if data.factors is None else [entropy(factor) for factor in data.factors.T]
-    return DataRecord(data.name, len(data), data.digest, data.origin, list(data.factor_names), entropies)
+    digests = data.digest, data.labels_digest
+    return DataRecord(data.name, len(data), *digests, data.origin, list(data.factor_names), entropies)
 
 
-def reopen(recorded: DataRecord, size: int) -> Dataset:
-    "The data that a run was trained on."
+def reopen(recorded: DataRecord, size: int, labels: Any = None) -> Dataset:
+    "The images that a run was trained on, with its own labels unless `labels` are given."
     remedy = "Pass the data to score the run on (data=, or --data)."
     if "source" not in recorded.origin:
         raise DevaeError(f"The run was trained on data from memory, which it does not keep. {remedy}")
     try:
-        data = load_data(recorded.origin["source"], labels=recorded.origin.get("labels"), size=size)
+        data = load_data(
+            recorded.origin["source"],
+            labels=recorded.origin.get("labels") if labels is None else labels,
+            size=size,
+        )
     except DevaeError as error:
         raise DevaeError(f"The run's data cannot be opened. {error} Or else: {remedy}") from error
     if data.digest != recorded.digest:
         raise DevaeError(f"{recorded.name} has changed since the run was trained on it. {remedy}")
+    if labels is None and data.labels_digest != recorded.labels_digest:
+        raise DevaeError(
+            f"The labels of {recorded.name} have changed, or were only in memory. "
+            "Pass them again, with --labels or as data=devae.load_data(images, labels=...)."
+        )
     return data
 
 # %% ../../nbs/run/identity.ipynb #66e66e86
 def describe_network(network: nn.Module) -> str:
     "A label that changes with the structure of `network`."
-    layers = [type(layer).__name__ for layer in network.modules()]
+    layers = [
+        (type(layer).__name__, layer.extra_repr() if layer.__module__.startswith("torch.") else "")
+        for layer in network.modules()
+    ]
     shapes = [(name, tuple(tensor.shape)) for name, tensor in network.state_dict().items()]
-    return f"{layers[0]} {hashlib.sha256(repr((layers, shapes)).encode()).hexdigest()[:8]}"
+    return f"{type(network).__name__} {hashlib.sha256(repr((layers, shapes)).encode()).hexdigest()[:8]}"
 
-# %% ../../nbs/run/identity.ipynb #98c1f7f9
+# %% ../../nbs/run/identity.ipynb #699252e7
+def _start(init: dict[str, Any]) -> str:
+    return f"{init['path']} (weights {init['checksum'][:8]})" if init else "none"
+
+
+def _same_start(then: dict[str, Any], now: dict[str, Any]) -> bool:
+    trained_on_since = not then.get("finished", True) and then["path"] == now.get("path")
+    return trained_on_since or then.get("checksum") == now.get("checksum")
+
+
 def conflicts(stored: Record, wanted: Record) -> list[str]:
     "How the request `wanted` differs from the `stored` one, in words."
     pairs = {name: (getattr(stored, name), getattr(wanted, name)) for name in ("method", "recipe", "seed")}
-    pairs["init"] = stored.init and stored.init[:8], wanted.init and wanted.init[:8]
+    if not _same_start(stored.init, wanted.init):
+        pairs["init"] = _start(stored.init), _start(wanted.init)
     for role in ("encoder", "decoder"):
         pairs[role] = stored.own_networks.get(role, "built-in"), wanted.own_networks.get(role, "built-in")
     if stored.method == wanted.method:
@@ -66,13 +91,18 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
         f"{name} is {there} there and {here} here" for name, (there, here) in pairs.items() if there != here
     ]
     if stored.data.digest != wanted.data.digest:
-        found.append(f"the data (its images or labels) is not the {stored.data.name} that it was trained on")
+        found.append(f"the data has changed: these are not the images of its {stored.data.name}")
+    elif stored.data.labels_digest != wanted.data.labels_digest:
+        found.append("the data's labels have changed")
     return found
 
 
 def require_same(folder: RunFolder, wanted: Record) -> Record:
     "The record in `folder`, which must be that of the request `wanted`."
     stored = folder.read_record()
+    start_is_gone = stored.init and not RunFolder(stored.init["path"]).has("run.json")
+    if start_is_gone and not wanted.init and folder.has("checkpoint.safetensors"):
+        wanted = replace(wanted, init=stored.init)
     if found := conflicts(stored, wanted):
         raise DevaeError(
             f"{folder.path} holds a different run: {'; '.join(found)}. "

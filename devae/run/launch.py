@@ -22,7 +22,7 @@ from ..data.sources import load_data
 from ..methods.registry import METHODS
 from ..model.autoencoder import Model, build_model
 from ..model.spaces import ACTIVE_KL
-from .evaluation import scored_indices
+from .evaluation import example_images
 from .identity import claim_any_folder, require_same
 from .planning import plan
 from .trained import Run, load, save_results
@@ -43,9 +43,13 @@ def _enter(folder: RunFolder, record: Record, data: Dataset, device: torch.devic
         note(f"Changed since this run stopped: {changed}. It may not end as an unbroken run would.")
     environments = before if before[-1:] == [here] else [*before, here]
     folder.write_record(
-        replace(record, environments=environments, data=replace(record.data, origin=data.origin))
+        replace(
+            record,
+            environments=environments,
+            data=replace(record.data, origin=record.data.origin | data.origin),
+        )
     )
-    folder.write_examples(data.images(scored_indices(len(data))[:16]))
+    folder.write_examples(example_images(data))
 
 
 def _announce(folder: RunFolder, record: Record, trainer: Trainer) -> None:
@@ -114,7 +118,7 @@ def train(
     object that has `step`, `steps`, `loss`, `model` and `history`.
     """
     asked = settings if steps is None else settings | {"steps": steps}
-    resolve(method, recipe, asked)  # refuses a misspelt setting before the data is opened
+    resolve(method, recipe, asked, also=train.__kwdefaults__ or ())  # refuses a mistake before data is opened
     seed, where = whole("seed", seed, least=0, most=2**32 - 1), pick_device(device)
     if on_step is not None and not callable(on_step):
         raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.")
@@ -122,7 +126,12 @@ def train(
     if isinstance(init, Run):
         own = {role: getattr(init.model, role) for role in init.record.own_networks} | own
     elif init is not None:
-        init = load(init, **own)
+        try:
+            init = load(init, **own)
+        except DevaeError as error:
+            raise DevaeError(
+                f"init: {error} (To go on with a run whose init is gone, give out and no init.)"
+            ) from error
     data = load_data(data, labels=labels, size=size)
     record, model = plan(data, method, recipe, seed, asked, own, init)
 

@@ -32,7 +32,7 @@ def _implied(method: str, own: dict[str, Any], init: Run | None) -> dict[str, An
     return implied
 
 
-def _start_from(init: Run, model: Model) -> str:
+def _start_from(init: Run, model: Model) -> dict[str, Any]:
     there, here = asdict(init.record.architecture), asdict(model.architecture)
     for name in ("shape", "latents", "spaces", "network", "gates"):
         if there[name] != here[name]:
@@ -41,7 +41,7 @@ def _start_from(init: Run, model: Model) -> str:
                 "Make them agree, or leave init out."
             )
     load_weights(model, init.model.state_dict(), init.path.name)
-    return checksum(model.state_dict())
+    return {"path": str(init.path), "checksum": checksum(model.state_dict()), "finished": init.finished}
 
 # %% ../../nbs/run/planning.ipynb #4f984530
 def plan(
@@ -65,8 +65,8 @@ def plan(
     shared = {name: settings[name] for name in ("latents", "network", "likelihood", "gates")}
     architecture = Architecture(data.shape, spaces=METHODS[method](settings).spaces, **shared)
     model = build_model(architecture, seed, **own)
-    networks = {role: describe_network(network) for role, network in own.items()}
-    start = None if init is None else _start_from(init, model)
+    networks = {role: describe_network(getattr(model, role)) for role in own}
+    start = {} if init is None else _start_from(init, model)
     return Record(
         method, recipe, seed, asked, settings, architecture, networks, start, describe_data(data), []
     ), model

@@ -17,14 +17,14 @@ import torch
 from torch import Tensor, nn
 
 from ..core.checks import whole
-from ..core.errors import DevaeError
+from ..core.errors import DevaeError, note
 from ..core.files import atomic
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..model.autoencoder import Model, build_model
 from ..model.invariance import check_invariance
-from .evaluation import batch_length, evaluate, scored_factors, scored_posteriors
-from .identity import reopen
+from .evaluation import batch_length, evaluate, example_images, scored_factors, scored_posteriors
+from .identity import describe_network, reopen
 from ..store.folder import RunFolder
 from ..viz import charts
 from ..viz import images as pictures
@@ -74,10 +74,18 @@ class Run:
                 )
         self.model = build_model(self.record.architecture, 0, encoder, decoder)
         load_weights(self.model, checkpoint.weights, folder.path)
-        self.path, self.settings = folder.path.absolute(), dict(self.record.settings)
+        for role, label in self.record.own_networks.items():
+            # Only a warning: a renamed class, or another torch, also changes the label.
+            if describe_network(getattr(self.model, role)) != label:
+                note(f"This {role}'s layers differ from those that {folder.path} was trained with. Check it.")
+        self.path, self.settings = folder.path, dict(self.record.settings)
         self.step, self.seconds, self.history = checkpoint.step, checkpoint.seconds, checkpoint.history
         self.finished: bool = self.step == self.settings["steps"]
-        self._examples, self._saved_scores, self._data = folder.read_examples(), folder.read_scores(), data
+        self._saved_examples, self._saved_scores, self._data = (
+            folder.read_examples(),
+            folder.read_scores(),
+            data,
+        )
 
     def __repr__(self) -> str:
         what = f"{self.record.method} on {self.record.data.name}"
@@ -130,7 +138,7 @@ class Run:
 
     def plot_reconstructions(self) -> Picture:
         "Some training images, and their reconstruction in each space."
-        return pictures.plot_reconstructions(self, self._examples[:8], self.record.architecture.spaces)
+        return pictures.plot_reconstructions(self, self._examples()[:8], self.record.architecture.spaces)
 
     def plot_information(self) -> Picture:
         "The mutual information of each latent with each factor, as a heat map."
@@ -161,9 +169,13 @@ class Run:
             self._data = reopen(self.record.data, size)
         return load_data(self._data if data is None else data, size=size)
 
+    def _examples(self) -> Tensor:
+        return example_images(self._open(None)) if self._saved_examples is None else self._saved_examples
+
     def _start(self, image: Any = None, space: int = 0) -> Tensor:
         "The code of `image`, or of the stored example that is nearest to the prior's centre."
-        means, _ = self.encode(self._examples if image is None else [image], space)
+        images = self._examples() if image is None else image
+        means, _ = self.encode(images[None] if getattr(images, "ndim", 0) == 3 else images, space)
         return means[means.square().sum(1).argmin()]
 
     def _latents(self) -> tuple[list[float], list[str]]:

@@ -19,7 +19,7 @@ import torch
 from torch import Tensor
 
 from ..core.errors import DevaeError
-from ..core.files import atomic, locked, remove_partials, write_json
+from ..core.files import atomic, locked, remove, remove_partials, user_path, write_json
 from .record import Record, read_record, write_record
 from .tensors import read_tensors, write_tensors
 
@@ -81,6 +81,8 @@ def _read_finished(path: Path) -> Checkpoint:
     try:
         history = pd.read_csv(table, float_precision="round_trip").astype(float)
         history = history.astype({"step": "int64", "images": "int64"})
+        if history["step"].max() != facts["step"] or history.isna().any(axis=None):
+            raise ValueError("it is cut short")
     except (OSError, ValueError, KeyError) as error:
         raise DevaeError(f"{table} is damaged or missing ({error}). Restore it from a copy.") from error
     return Checkpoint(facts["step"], facts["seconds"], weights, {}, history)
@@ -92,7 +94,7 @@ class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not isinstance(path, str | os.PathLike):
             raise DevaeError(f"A run's folder must be a path, not {path!r}.")
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
 
     def has(self, name: str) -> bool:
         return os.path.isfile(self.path / name)  # noqa: PTH113 (Path.is_file raises without permission)
@@ -129,7 +131,7 @@ class RunFolder:
     def finish(self, checkpoint: Checkpoint) -> None:
         "Replace the checkpoint by the final weights and history."
         _write_finished(self.path / "weights.safetensors", checkpoint)
-        (self.path / "checkpoint.safetensors").unlink(missing_ok=True)
+        remove(self.path / "checkpoint.safetensors")
 
     def read_checkpoint(self) -> Checkpoint | None:
         "The latest state, finished or not; None before the first checkpoint."
@@ -143,7 +145,10 @@ class RunFolder:
         "Keep a few of the images, so that figures can be drawn without the data."
         write_tensors(self.path / "examples.safetensors", {"images": images.half()})
 
-    def read_examples(self) -> Tensor:
+    def read_examples(self) -> Tensor | None:
+        "None if the user has deleted them, to share the run without any image."
+        if not self.has("examples.safetensors"):
+            return None
         return read_tensors(self.path / "examples.safetensors")[0]["images"].float()
 
     def write_scores(self, scores: dict[str, Any]) -> None:

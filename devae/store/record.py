@@ -28,6 +28,7 @@ class DataRecord:
     name: str
     count: int
     digest: str
+    labels_digest: str
     origin: dict[str, str]
     factor_names: list[str]
     factor_entropies: list[float]
@@ -44,7 +45,7 @@ class Record:
     settings: dict[str, Any]
     architecture: Architecture
     own_networks: dict[str, str]
-    init: str | None
+    init: dict[str, Any]
     data: DataRecord
     environments: list[dict[str, Any]]
 
@@ -56,7 +57,7 @@ def write_record(path: Path, record: Record) -> None:
 # %% ../../nbs/store/record.ipynb #6c11ca95
 def _typed(kind: Any, stored: dict[str, Any]) -> Any:
     for each in fields(kind):
-        expected = get_origin(each.type) if get_origin(each.type) in (dict, list) else each.type
+        expected = get_origin(each.type) or each.type
         if not isinstance(stored[each.name], expected):  # type: ignore[arg-type]
             raise TypeError(f"{each.name} is {stored[each.name]!r}")
     return kind(**{each.name: stored[each.name] for each in fields(kind)})

@@ -25,7 +25,7 @@ def _entropies(values: Tensor) -> Tensor:
 
 def best_turn(pair: Tensor) -> tuple[Tensor, float]:
     "The rotation that makes the two rows of `pair` most independent, and the nats that it gains."
-    angles = torch.arange(-45.0, 45.0).deg2rad()
+    angles = torch.arange(-45, 45, dtype=pair.dtype).deg2rad()
     cos, sin = angles.cos(), angles.sin()
     rotations = torch.stack([cos, sin, -sin, cos], dim=1).reshape(-1, 2, 2)
     entropies = _entropies(rotations @ pair).sum(1)

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['RECIPES', 'Settings', 'resolve']
 
-# %% ../../nbs/training/settings.ipynb #e6d88755
-from collections.abc import Mapping
+# %% ../../nbs/training/settings.ipynb #a449f55f
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -43,8 +43,8 @@ class Settings:
     )
     warmup: float = _share(0.0, "The rate rises over this first share of the run.")
     decay: float = _share(0.0, "The rate falls to 0 over this last share.")
-    spaces_rate: float = setting(1.0, "How much faster the DiT and the gates learn.", number)
-    start_beta: float = setting(0.0, "Every pressure starts at least this high; 0 is off.", number)
+    spaces_rate: float = setting(1.0, "How much faster the DiT and the gates learn.", number, most=1000)
+    start_beta: float = setting(0.0, "Every pressure starts at least this high; 0 is off.", number, most=1e30)
     release_from: float = _share(0.12, "When the pressures start to fall.")
     release_until: float = _share(0.26, "When they reach their own values.")
     align: bool = setting(False, "Turn pairs of latents to their most independent angle.", flag)
@@ -69,7 +69,7 @@ RECIPES: Registry[dict[str, Any]] = Registry(
             "warmup": 1 / 60,
             "decay": 0.3,
             "spaces_rate": 10.0,
-            "start_beta": 100.0,
+            "start_beta": 125.0,
             "align": True,
             "revive": True,
             "gates": True,
@@ -79,14 +79,14 @@ RECIPES: Registry[dict[str, Any]] = Registry(
 )
 
 # %% ../../nbs/training/settings.ipynb #a718404b
-def resolve(method: str, recipe: str, asked: Mapping[str, Any]) -> dict[str, Any]:
-    "Every setting of a run, checked."
+def resolve(method: str, recipe: str, asked: Mapping[str, Any], also: Iterable[str] = ()) -> dict[str, Any]:
+    "Every setting of a run, checked. `also` are other names that a misspelling may have meant."
     kind = METHODS[method]
     values = {**RECIPES[recipe], **kind.recipes.get(recipe, {}), **asked}
     known = [each.name for group in (Settings, kind.Options) for each in fields(group)]
     for name in asked:
         if name not in known:
-            raise unknown("setting", name, known)
+            raise unknown("setting", name, [*known, *also])
     shared = configure(Settings, values)
     if shared.release_from > shared.release_until:
         raise DevaeError(
