@@ -17,7 +17,7 @@ class DevaeError(Exception):
 # %% ../../nbs/core/errors.ipynb #88c90282
 def unknown(kind: str, name: object, known: Iterable[str]) -> DevaeError:
     "The error for a `name` that is not among the `known` ones."
-    names = sorted(known)
+    names = sorted(set(known))
     nearest = get_close_matches(str(name).lower(), names, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return DevaeError(f"There is no {kind} {name!r}.{hint} Choose from: {', '.join(names)}.")

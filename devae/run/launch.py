@@ -77,8 +77,8 @@ def _fit_in(
         if checkpoint is not None:
             trainer.restore(checkpoint)
         _announce(folder, record, trainer)
+        curves = [LiveCurves()] if in_notebook() else []
         with progress_bar(trainer.step, settings.steps) as bar:
-            curves = [LiveCurves()] if in_notebook() else []
             checkpoint = fit(trainer, folder.write_checkpoint, [bar, *curves, *observers])
     folder.finish(checkpoint)
 

@@ -16,6 +16,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from ..model.spaces import ACTIVE_KL
 from .canvas import Codec, mosaic
 from .latents import by_kl
 
@@ -45,7 +46,8 @@ def explorer(codec: Codec, code: Tensor, kl: Sequence[float], titles: Sequence[s
     "The widget, starting at `code`."
     # ipywidgets 7 reads a description as HTML, and both 7 and 8 read $...$ as mathematics.
     plain = str.maketrans("<>&$\\", "\uff1c\uff1e\uff06\uff04\uff3c")  # their full-width forms
-    labels = [f"z{i} {titles[i].translate(plain)}" if titles else f"z{i}" for i in range(len(code))]
+    names = [title.translate(plain) for title in titles] or [""] * len(code)
+    labels = [f"z{i} {name if kl[i] > ACTIVE_KL else '(inactive)'}".strip() for i, name in enumerate(names)]
     sliders = [_slider(label, value) for label, value in zip(labels, code.tolist(), strict=True)]
     image = widgets.Image(
         format="png", layout={"width": f"{_SIDE}px", "height": f"{_SIDE}px", "margin": "8px"}

@@ -35,18 +35,17 @@ class LiveCurves:
     "Call it after each step."
 
     def __init__(self) -> None:
-        self.output: Any = None
+        from IPython.display import HTML, display
+
+        # Its place is taken now, or the first drawing would cut the progress bar in two.
+        self.output: Any = display(HTML(""), display_id=True)
         self.due = 0.0
 
     def __call__(self, training: Training) -> None:
         started = monotonic()
         if started < self.due and training.step < training.steps:
             return
-        from IPython.display import Image, display
+        from IPython.display import Image
 
-        image = Image(plot_history(training.history, training.steps).png(dpi=80))
-        if self.output is None:
-            self.output = display(image, display_id=True)
-        else:
-            self.output.update(image)
+        self.output.update(Image(plot_history(training.history, training.steps).png(dpi=80)))
         self.due = monotonic() + max(2, 20 * (monotonic() - started))
