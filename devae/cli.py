@@ -84,8 +84,10 @@ def train_command(
     ] = None,
 ) -> None:
     "Train a model, or go on with an interrupted one."
-    source = {"data": data, "labels": labels, "size": size}
-    flags = source | {
+    flags = {
+        "data": data,
+        "labels": labels,
+        "size": size,
         "method": method,
         "recipe": recipe,
         "steps": steps,
@@ -93,8 +95,7 @@ def train_command(
         "device": device,
         "out": out,
     }
-    arguments = _with_overrides(flags, overrides or [])
-    run = devae.train(**arguments)
+    run = devae.train(**_with_overrides(flags, overrides or []))
     _print_scores(run.scores, run.record.data.factor_names)
     folder = run.path.relative_to(Path.cwd()) if run.path.is_relative_to(Path.cwd()) else run.path
     print(f"\nTrained for {run.seconds / 60:.1f} minutes.")

@@ -40,7 +40,7 @@ def _open_file(source: str | os.PathLike[str], size: int) -> Dataset:
         raise DevaeError(f"{path} does not exist. Check the path.")
     return replace(data, origin={"source": str(path.resolve())})
 
-
+# %% ../../nbs/data/sources.ipynb #b1d500e7
 def _with_labels(data: Dataset, labels: Any) -> Dataset:
     origin = {key: value for key, value in data.origin.items() if key != "labels"}
     if isinstance(labels, str | os.PathLike):

@@ -37,18 +37,14 @@ from ..viz.live import LiveCurves, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
 def _enter(folder: RunFolder, record: Record, data: Dataset, device: torch.device) -> None:
-    here, before = environment(device), record.environments
-    if before and before[-1] != here:
-        changed = ", ".join(name for name in here if here[name] != before[-1].get(name))
+    here = environment(device)
+    environments = record.environments or [here]
+    if environments[-1] != here:
+        changed = ", ".join(name for name in here if here[name] != environments[-1].get(name))
         note(f"Changed since this run stopped: {changed}. It may not end as an unbroken run would.")
-    environments = before if before[-1:] == [here] else [*before, here]
-    folder.write_record(
-        replace(
-            record,
-            environments=environments,
-            data=replace(record.data, origin=record.data.origin | data.origin),
-        )
-    )
+        environments = [*environments, here]
+    located = replace(record.data, origin=record.data.origin | data.origin)
+    folder.write_record(replace(record, environments=environments, data=located))
     folder.write_examples(example_images(data))
 
 

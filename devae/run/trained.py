@@ -8,7 +8,8 @@ __all__ = ['load_weights', 'Run', 'load', 'explore', 'save_results']
 # %% ../../nbs/run/trained.ipynb #ad58bd77
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ from ..model.invariance import check_invariance
 from .evaluation import batch_length, evaluate, example_images, scored_factors, scored_posteriors
 from .identity import describe_network, reopen
 from ..store.folder import RunFolder
+from ..store.record import Record
 from ..viz import charts
 from ..viz import images as pictures
 from ..viz.canvas import Picture
@@ -47,6 +49,21 @@ def _floats(name: str, values: Any, shape: tuple[int, ...], remedy: str) -> Tens
     return tensor.float()
 
 
+@torch.no_grad()
+def _in_batches(model: Model, function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+    model.eval()
+    return torch.cat([function(part.to(model.device)).cpu() for part in rows.split(batch_length(model))])
+
+
+def _encode(model: Model, images: Any, space: int) -> tuple[Tensor, Tensor]:
+    remedy = "devae.load_data(array).images(indices) brings other layouts and ranges into this form."
+    images = _floats("images", images, model.architecture.shape, remedy)
+    if len(images) and not 0 <= images.min() <= images.max() <= 1:
+        raise DevaeError(f"The images go from {images.min():g} to {images.max():g}, not 0 to 1. {remedy}")
+    both = _in_batches(model, lambda batch: torch.stack(model.encode(batch, space), dim=1), images)
+    return both[:, 0].contiguous(), both[:, 1].contiguous()
+
+# %% ../../nbs/run/trained.ipynb #b87ef616
 def load_weights(model: Model, weights: dict[str, Tensor], source: object) -> None:
     "Put the `weights` of the run `source` into `model`."
     try:
@@ -56,6 +73,23 @@ def load_weights(model: Model, weights: dict[str, Tensor], source: object) -> No
         raise DevaeError(
             f"The weights of {source} do not fit: {first} Pass the networks that it was trained with."
         ) from error
+
+
+def _restore(
+    record: Record, weights: dict[str, Tensor], path: Path, encoder: object, decoder: object
+) -> Model:
+    for role, network in {"encoder": encoder, "decoder": decoder}.items():
+        if role in record.own_networks and network is None:
+            raise DevaeError(
+                f"{path} was trained with its own {role}. Pass it: devae.load(path, {role}=...)."
+            )
+    model = build_model(record.architecture, 0, encoder, decoder)
+    load_weights(model, weights, path)
+    for role, label in record.own_networks.items():
+        # Only a warning: a renamed class, or another torch, also changes the label.
+        if describe_network(getattr(model, role)) != label:
+            note(f"This {role}'s layers differ from those that {path} was trained with. Check it.")
+    return model
 
 # %% ../../nbs/run/trained.ipynb #7326fcbe
 class Run:
@@ -67,25 +101,12 @@ class Run:
         self.record, checkpoint = folder.read_record(), folder.read_checkpoint()
         if checkpoint is None:
             raise DevaeError(f"{folder.path} has no checkpoint. Run the command that trains it again.")
-        for role, network in {"encoder": encoder, "decoder": decoder}.items():
-            if role in self.record.own_networks and network is None:
-                raise DevaeError(
-                    f"{folder.path} was trained with its own {role}. Pass it: devae.load(path, {role}=...)."
-                )
-        self.model = build_model(self.record.architecture, 0, encoder, decoder)
-        load_weights(self.model, checkpoint.weights, folder.path)
-        for role, label in self.record.own_networks.items():
-            # Only a warning: a renamed class, or another torch, also changes the label.
-            if describe_network(getattr(self.model, role)) != label:
-                note(f"This {role}'s layers differ from those that {folder.path} was trained with. Check it.")
+        self.model = _restore(self.record, checkpoint.weights, folder.path, encoder, decoder)
         self.path, self.settings = folder.path, dict(self.record.settings)
         self.step, self.seconds, self.history = checkpoint.step, checkpoint.seconds, checkpoint.history
         self.finished: bool = self.step == self.settings["steps"]
-        self._saved_examples, self._saved_scores, self._data = (
-            folder.read_examples(),
-            folder.read_scores(),
-            data,
-        )
+        self._saved_examples, self._saved_scores = folder.read_examples(), folder.read_scores()
+        self._data = data
 
     def __repr__(self) -> str:
         what = f"{self.record.method} on {self.record.data.name}"
@@ -93,17 +114,12 @@ class Run:
 
     def encode(self, images: Any, space: int = 0) -> tuple[Tensor, Tensor]:
         "The posterior means and log-variances (n, latents) of `images` (n, C, H, W) in [0, 1]."
-        remedy = "devae.load_data(array).images(indices) brings other layouts and ranges into this form."
-        images, space = _floats("images", images, self.record.architecture.shape, remedy), self._space(space)
-        if len(images) and not 0 <= images.min() <= images.max() <= 1:
-            raise DevaeError(f"The images go from {images.min():g} to {images.max():g}, not 0 to 1. {remedy}")
-        both = self._in_batches(lambda batch: torch.stack(self.model.encode(batch, space), dim=1), images)
-        return both[:, 0].contiguous(), both[:, 1].contiguous()
+        return _encode(self.model, images, self._space(space))
 
     def decode(self, z: Any, space: int = 0) -> Tensor:
         "The images (n, C, H, W) in [0, 1] for the codes `z` (n, latents)."
         z = _floats("codes", z, (self.record.architecture.latents,), "Pass a row for each image.")
-        return self._in_batches(lambda batch: self.model.decode(batch, self._space(space)), z)
+        return _in_batches(self.model, partial(self.model.decode, space=self._space(space)), z)
 
     def evaluate(
         self,
@@ -156,13 +172,6 @@ class Run:
     def _space(self, space: int) -> int:
         return whole("space", space, least=0, most=self.record.architecture.spaces - 1)
 
-    @torch.no_grad()
-    def _in_batches(self, function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
-        self.model.eval()
-        return torch.cat(
-            [function(part.to(self.model.device)).cpu() for part in rows.split(batch_length(self.model))]
-        )
-
     def _open(self, data: Any) -> Dataset:
         size = self.record.architecture.shape[-1]
         if data is None and self._data is None:
@@ -185,9 +194,8 @@ class Run:
         except DevaeError:
             return self.history.filter(like="kl_").iloc[-1].tolist(), []
         information = scores.get("mutual_information")
-        return scores["kl_per_latent"], factor_titles(
-            information, data.factor_names, data.factor_entropies
-        ) if information else []
+        titles = factor_titles(information, data.factor_names, data.factor_entropies) if information else []
+        return scores["kl_per_latent"], titles
 
 # %% ../../nbs/run/trained.ipynb #b0d74f78
 def load(

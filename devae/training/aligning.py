@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..model.autoencoder import Model
-from ..model.spaces import ACTIVE_KL, kl
+from ..model.spaces import ACTIVE_KL, by_kl, kl
 from .reviving import latent_layers
 
 # %% ../../nbs/training/aligning.ipynb #c0aeae39
@@ -39,11 +39,12 @@ _LEAST_GAIN, _MOST_LATENTS = 0.02, 8
 @torch.no_grad()
 def align(model: Model, mean: Tensor, logvar: Tensor) -> None:
     "Turn pairs of latents, judging by the posteriors `mean`, `logvar` of space 0."
+    if len(mean) < 100:  # too few to estimate an entropy
+        return
     carried, codes = kl(mean, logvar).mean(0).tolist(), mean.T.cpu().clone()
-    largest = sorted(range(len(carried)), key=lambda latent: -carried[latent])[:_MOST_LATENTS]
     head, stem = latent_layers(model)
-    for larger, smaller in combinations(largest, 2):
-        if carried[smaller] < max(ACTIVE_KL, 0.7 * carried[larger]) or len(mean) < 100:
+    for larger, smaller in combinations(by_kl(carried)[:_MOST_LATENTS], 2):
+        if carried[smaller] < max(ACTIVE_KL, 0.7 * carried[larger]):
             continue
         pair = [larger, smaller]
         rotation, gain = best_turn(codes[pair])

@@ -40,8 +40,10 @@ class Muon(torch.optim.Optimizer):
             for weight in group["params"]:
                 if weight.grad is None:
                     continue
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                momentum.lerp_(weight.grad, 0.05)
+                state = self.state[weight]
+                if not state:
+                    state["momentum"] = torch.zeros_like(weight)
+                momentum = state["momentum"].lerp_(weight.grad, 0.05)
                 update = orthogonalize(weight.grad.lerp(momentum, 0.95).flatten(1))
                 weight.sub_(update.reshape_as(weight), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
 

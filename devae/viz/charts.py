@@ -14,8 +14,9 @@ import pandas as pd
 from matplotlib.ticker import LogFormatter
 from numpy.typing import ArrayLike
 
+from ..model.spaces import by_kl
 from .canvas import Picture
-from .latents import MOST_SHOWN, by_kl
+from .latents import MOST_SHOWN
 
 # %% ../../nbs/viz/charts.ipynb #0c55302e
 def plot_information(information: ArrayLike, names: Sequence[str]) -> Picture:

@@ -16,9 +16,8 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from ..model.spaces import ACTIVE_KL
+from ..model.spaces import ACTIVE_KL, by_kl
 from .canvas import Codec, mosaic
-from .latents import by_kl
 
 # %% ../../nbs/viz/explorer.ipynb #a5aa6dc9
 _SIDE = 256
