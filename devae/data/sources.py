@@ -19,10 +19,11 @@ from .arrays import as_stack, read_pixels
 from .dataset import Dataset
 from .labels import read_labels
 from .numpy_files import read_npy, read_npz
+from .scenes import scenes
 from .sprites import sprites
 
 # %% ../../nbs/data/sources.ipynb #d3a357ce
-DATASETS: Registry[Callable[[], Dataset]] = Registry("data set", {"sprites": sprites})
+DATASETS: Registry[Callable[[], Dataset]] = Registry("data set", {"sprites": sprites, "scenes": scenes})
 SIZES = (32, 64, 128, 256)
 
 
@@ -55,7 +56,7 @@ def _with_labels(data: Dataset, labels: Any) -> Dataset:
 
 # %% ../../nbs/data/sources.ipynb #4ec9ae1b
 def load_data(source: Any, *, labels: Any = None, size: int = 64) -> Dataset:
-    """Open `source`: the name "sprites", an .npz or .npy file, an array or tensor of images, or a `Dataset`.
+    """Open `source`: "sprites", "scenes", an .npz or .npy file, an array or tensor of images, or a `Dataset`.
 
     `labels` are class indices with a row per image: an array, a DataFrame or an .npy file.
     `size` is the side of the images in pixels. A `Dataset` keeps the size that it has.
