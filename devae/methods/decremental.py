@@ -41,11 +41,12 @@ def space_weights(count: int, s: float) -> list[float]:
     return [power / sum(powers) for power in powers]
 
 # %% ../../nbs/methods/decremental.ipynb #fe799188
-def draw_spaces(weights: list[float], count: int) -> Tensor:
+def draw_spaces(weights: Tensor, count: int) -> Tensor:
     "A space for each of `count` images. Each image is in space i with probability `weights[i]`."
-    comb = (torch.randperm(count) + torch.rand((), dtype=torch.float64)) / count
-    edges = torch.tensor(weights, dtype=torch.float64).cumsum(0)[:-1]
-    return torch.searchsorted(edges, comb, right=True)
+    random = torch.rand(count + 1, device=weights.device)
+    offset, teeth = random[0], random[1:].argsort()
+    edges = count * weights.cumsum(0)[:-1]
+    return (offset >= edges - teeth[:, None]).sum(1)  # adding the offset to a tooth could round it up
 
 # %% ../../nbs/methods/decremental.ipynb #ebdc6702
 @dataclass(frozen=True)
@@ -71,7 +72,16 @@ class DeVAE(Method):
 
     Options = DeVAEOptions
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {"quick": {"s": 0.5, "estimator": "image"}}
+    replayable = True
     options: DeVAEOptions
+    betas: Tensor
+    weights: Tensor
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        super().__init__(settings)
+        constants = {"betas": self.options.betas, "weights": space_weights(self.spaces, self.options.s)}
+        for name, values in constants.items():
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
 
     @property
     def spaces(self) -> int:
@@ -79,18 +89,17 @@ class DeVAE(Method):
 
     def loss(self, model: Model, images: Tensor, stage: Stage) -> Tensor:
         first = model.encode(images)
-        betas = images.new_tensor([stage.pressure(beta) for beta in self.options.betas])
-        prices = betas[:, None].repeat(1, first[0].shape[1])  # of a nat, for each space and latent
-        if stage.free_kl:
-            prices[0] *= kl(*first).mean(0) >= stage.free_kl
+        # The price of a nat, for each space and latent.
+        prices = stage.pressure(self.betas)[:, None].repeat(1, first[0].shape[1])
+        with torch.no_grad():
+            prices[0] *= kl(*first).mean(0).clamp(min=0) >= stage.free_kl
 
         def loss_in(spaces: Tensor) -> Tensor:
-            spaces = spaces.to(images.device)
             mean, logvar = model.spaces.forward(*first, spaces)
             penalty = (prices[spaces] * kl(mean, logvar)).sum(1)
             return (model.error(sample(mean, logvar), images, spaces) + penalty).mean()
 
-        weights = space_weights(self.spaces, self.options.s)
         if self.options.estimator == "sum":
-            return torch.stack([w * loss_in(torch.tensor([i])) for i, w in enumerate(weights) if w]).sum()
-        return loss_in(draw_spaces(weights, len(images) if self.options.estimator == "image" else 1))
+            each = torch.arange(self.spaces if self.options.s else 1, device=images.device).split(1)
+            return torch.stack([self.weights[space] * loss_in(space) for space in each]).sum()
+        return loss_in(draw_spaces(self.weights, len(images) if self.options.estimator == "image" else 1))

@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from ..core.checks import configure
@@ -24,13 +25,14 @@ class Stage:
     step: int = 0
     steps: int = 1
     start_beta: float = 0.0
-    release: float = 1.0
+    release: float | Tensor = 1.0
     # Space 0 pays nothing for a latent whose mean KL is under this.
-    free_kl: float = 0.0
+    free_kl: float | Tensor = 0.0
 
-    def pressure(self, beta: float) -> float:
+    def pressure(self, beta: float | Tensor) -> Tensor:
         "What a pressure that ends at `beta` is now."
-        return float(max(self.start_beta, beta) ** (1 - self.release) * beta**self.release)
+        beta = torch.as_tensor(beta, dtype=torch.float32)
+        return beta.clamp(min=self.start_beta) ** (1 - self.release) * beta**self.release
 
 # %% ../../nbs/methods/protocol.ipynb #b1071ae3
 class Method(nn.Module, ABC):
@@ -38,6 +40,7 @@ class Method(nn.Module, ABC):
 
     Options: ClassVar[type[Any]]
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    replayable: ClassVar[bool] = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__()

@@ -54,6 +54,7 @@ class Model(nn.Module):
         built_in = build_networks(architecture.network, architecture.shape, latents)
         self.encoder: nn.Module = built_in[0] if encoder is None else encoder
         self.decoder: nn.Module = built_in[1] if decoder is None else decoder
+        self.built_in = encoder is None and decoder is None
         self.spaces = Spaces(count, latents)
         self.embedding = nn.Parameter(torch.randn(count, latents))
         self.gates = nn.Parameter(torch.ones(count, latents)) if architecture.gates else None

@@ -13,6 +13,7 @@ from itertools import pairwise
 from torch import nn
 
 from ..core.registry import Registry
+from .layers import ExactLinear, FirstConv, LastConv, UpConv
 
 # %% ../../nbs/model/networks.ipynb #203ae9e3
 Ladder = list[tuple[int, int]]
@@ -21,16 +22,18 @@ Ladder = list[tuple[int, int]]
 def _encoder(channels: int, ladder: Ladder, latents: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     for (below, _), (above, stride) in pairwise([(channels, 1), *ladder]):
-        layers += [nn.Conv2d(below, above, 2 * stride, stride, padding=stride // 2), nn.ReLU()]
-    top = [nn.Flatten(), nn.Linear(64 * 4 * 4, 256), nn.ReLU(), nn.Linear(256, 2 * latents)]
+        kind = nn.Conv2d if layers else FirstConv
+        layers += [kind(below, above, 2 * stride, stride, padding=stride // 2), nn.ReLU()]
+    top = [nn.Flatten(), nn.Linear(64 * 4 * 4, 256), nn.ReLU(), ExactLinear(256, 2 * latents)]
     return nn.Sequential(*layers, *top)
 
 
 def _decoder(channels: int, ladder: Ladder, latents: int) -> nn.Sequential:
-    layers: list[nn.Module] = [nn.Linear(2 * latents, 256), nn.ReLU(), nn.Linear(256, 64 * 4 * 4)]
+    layers: list[nn.Module] = [ExactLinear(2 * latents, 256), nn.ReLU(), nn.Linear(256, 64 * 4 * 4)]
     layers.append(nn.Unflatten(1, (64, 4, 4)))
-    for (below, _), (above, stride) in reversed(list(pairwise([(channels, 1), *ladder]))):
-        layers += [nn.ReLU(), nn.ConvTranspose2d(above, below, 2 * stride, stride, padding=stride // 2)]
+    for rung, ((below, _), (above, stride)) in reversed(list(enumerate(pairwise([(channels, 1), *ladder])))):
+        kind = UpConv if rung else LastConv
+        layers += [nn.ReLU(), kind(above, below, 2 * stride, stride, padding=stride // 2)]
     return nn.Sequential(*layers)
 
 # %% ../../nbs/model/networks.ipynb #927cf330

@@ -34,8 +34,8 @@ def sample(mean: Tensor, logvar: Tensor, generator: torch.Generator | None = Non
 # %% ../../nbs/model/spaces.ipynb #2aafe3e7
 def pick(table: Tensor, space: int | Tensor) -> Tensor:
     "The row of `table` for one space, or a row for each image's space."
-    # On the CPU, index_select has a deterministic gradient; indexing by a tensor does not.
-    return table.index_select(0, space) if isinstance(space, Tensor) else table[space]
+    # The gradient of `embedding` repeats bit for bit. That of indexing, or of index_select on CUDA, does not.
+    return nn.functional.embedding(space, table) if isinstance(space, Tensor) else table[space]
 
 
 class Spaces(nn.Module):

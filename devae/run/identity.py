@@ -23,6 +23,7 @@ from ..core.files import BusyError
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..metrics.information import entropy
+from ..model.layers import FirstConv
 from ..store.folder import RunFolder
 from ..store.record import DataRecord, Record
 from ..training.settings import resolve
@@ -60,10 +61,11 @@ def reopen(recorded: DataRecord, size: int, labels: Any = None) -> Dataset:
 # %% ../../nbs/run/identity.ipynb #66e66e86
 def describe_network(network: nn.Module) -> str:
     "A label that changes with the structure of `network`."
-    layers = [
-        (type(layer).__name__, layer.extra_repr() if layer.__module__.startswith("torch.") else "")
-        for layer in network.modules()
-    ]
+    layers = []
+    for layer in network.modules():
+        # Our faster layers go by the names of those that they stand for.
+        kind = next(kind for kind in type(layer).__mro__ if kind.__module__ != FirstConv.__module__)
+        layers.append((kind.__name__, layer.extra_repr() if kind.__module__.startswith("torch.") else ""))
     shapes = [(name, tuple(tensor.shape)) for name, tensor in network.state_dict().items()]
     return f"{type(network).__name__} {hashlib.sha256(repr((layers, shapes)).encode()).hexdigest()[:8]}"
 

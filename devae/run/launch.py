@@ -32,12 +32,12 @@ from ..training.devices import borrowed, environment, pick_device, seed_generato
 from ..training.loop import Observer, Progress, fit
 from ..training.progress import progress_bar
 from ..training.settings import Settings, resolve
-from ..training.trainer import Trainer
+from ..training.trainer import Fetch, Trainer
 from ..viz.live import LiveCurves, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
 def _enter(folder: RunFolder, record: Record, data: Dataset, device: torch.device) -> None:
-    here = environment(device)
+    here = environment(device, record.settings["precision"])
     environments = record.environments or [here]
     if environments[-1] != here:
         changed = ", ".join(name for name in here if here[name] != environments[-1].get(name))
@@ -59,7 +59,14 @@ def _announce(folder: RunFolder, record: Record, trainer: Trainer) -> None:
             "At its full 300,000 steps the paper recipe takes days on a CPU. The quick recipe takes minutes."
         )
 
-# %% ../../nbs/run/launch.ipynb #41ea72db
+# %% ../../nbs/run/launch.ipynb #7e97e12a
+def _fetcher(data: Dataset, device: torch.device) -> Fetch:
+    if device.type != "cuda" or data.pixels.nbytes > torch.cuda.mem_get_info(device)[0] / 2:
+        return data.images
+    take = data.pixels.held_on(device)
+    return lambda indices: take(torch.from_numpy(indices).to(device, non_blocking=True))
+
+# %% ../../nbs/run/launch.ipynb #3f968a13
 def _fit_in(
     folder: RunFolder, record: Record, model: Model, data: Dataset, observers: list[Observer]
 ) -> None:
@@ -69,7 +76,7 @@ def _fit_in(
         with borrowed(model.device):  # a method may have random weights of its own
             seed_generators(model.device, record.seed)
             method = METHODS[record.method](record.settings)
-        trainer = Trainer(model, method, settings, record.seed, data.images, len(data))
+        trainer = Trainer(model, method, settings, record.seed, _fetcher(data, model.device), len(data))
         if checkpoint is not None:
             trainer.restore(checkpoint)
         _announce(folder, record, trainer)

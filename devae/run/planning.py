@@ -25,6 +25,8 @@ _EDITS = {"align": ("encoder", "decoder"), "revive": ("encoder", "decoder"), "me
 
 def _implied(method: str, own: dict[str, Any], init: Run | None) -> dict[str, Any]:
     implied: dict[str, Any] = {name: False for name, roles in _EDITS.items() if own.keys() & roles}
+    if own:
+        implied["precision"] = "float32"
     if init is not None:
         kept = ["latents", "network", "gates", *(["betas"] if init.record.method == method else [])]
         implied |= {name: init.settings[name] for name in kept if name in init.settings}

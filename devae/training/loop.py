@@ -13,6 +13,7 @@ from time import monotonic
 from typing import Any
 
 import pandas as pd
+from torch import Tensor
 
 from ..core.errors import DevaeError, note
 from ..model.autoencoder import Model
@@ -24,13 +25,18 @@ from .trainer import Trainer, measure
 # %% ../../nbs/training/loop.ipynb #c7aa870f
 @dataclass(frozen=True)
 class Progress:
-    "Training after `step` of `steps` steps. `loss` is the last batch's; `model` is the live model."
+    "Training after `step` of `steps` steps. `model` is the live model."
 
     step: int
     steps: int
-    loss: float
+    _loss: Tensor = field(repr=False)
     model: Model = field(repr=False)
     rows: list[dict[Any, float]] = field(repr=False)
+
+    @property
+    def loss(self) -> float:
+        "The last batch's loss. Asking for it waits for the device."
+        return self._loss.item()
 
     @property
     def history(self) -> pd.DataFrame:
@@ -75,10 +81,11 @@ def fit(
         with deferred_signals() as signalled, borrowed(trainer.model.device):
             while trainer.step < steps and not signalled:
                 loss = trainer.advance()
-                if not math.isfinite(loss):
-                    raise _diverged(trainer.step + 1)
+                logged = trainer.step % log_every == 0 or trainer.step == steps
+                if (logged or loss.is_cpu) and not math.isfinite(loss):
+                    raise _diverged(trainer.step)
                 trainer.seconds = monotonic() - started
-                if trainer.step % log_every == 0 or trainer.step == steps:
+                if logged:
                     trainer.log()
                 if trainer.step % save_every == 0 or monotonic() - saved >= SAVE_SECONDS:
                     save(_good_checkpoint(trainer))

@@ -45,12 +45,17 @@ class Muon(torch.optim.Optimizer):
                     state["momentum"] = torch.zeros_like(weight)
                 momentum = state["momentum"].lerp_(weight.grad, 0.05)
                 update = orthogonalize(weight.grad.lerp(momentum, 0.95).flatten(1))
-                weight.sub_(update.reshape_as(weight), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5)
+                weight.sub_(update.mul_(group["lr"] * (0.2 * max(update.shape) ** 0.5)).reshape_as(weight))
 
 # %% ../../nbs/training/optimizers.ipynb #31c1ed43
 def _hidden_weights(network: nn.Module) -> list[Tensor]:
     kinds = (nn.Linear, nn.Conv2d, nn.ConvTranspose2d)
     return [layer.weight for layer in network.modules() if isinstance(layer, kinds)][1:-1]
+
+
+def _fusable(weight: Tensor) -> bool:
+    # The fused kernel walks raw memory, and restored state is always contiguous.
+    return weight.is_contiguous() and weight.is_floating_point() and weight.device.type in ("cpu", "cuda")
 
 
 class Optimizers:
@@ -62,14 +67,14 @@ class Optimizers:
         for_muon = [w for w in self.names if w in hidden and settings.optimizer == "muon"]
         fast = [w for w, name in self.names.items() if name.startswith(("spaces.", "gates"))]
         rest = [w for w in self.names if w not in {*for_muon, *fast}]
+        groups = [{"params": rest, "scale": 1.0}, {"params": fast, "scale": settings.spaces_rate}]
+        fused = all(map(_fusable, self.names))
         self.all: list[torch.optim.Optimizer] = [
-            torch.optim.Adam(
-                [{"params": rest, "scale": 1.0}, {"params": fast, "scale": settings.spaces_rate}]
-            ),
+            torch.optim.Adam(groups, fused=fused, capturable=fused and model.device.type == "cuda"),
             Muon([{"params": for_muon, "scale": 1.0}]),
         ]
 
-    def step(self, rate: float) -> None:
+    def step(self, rate: float | Tensor) -> None:
         "Apply the gradients at the learning rate `rate`."
         for optimizer in self.all:
             for group in optimizer.param_groups:

@@ -36,8 +36,9 @@ class Settings:
         choice, among=("auto", *LIKELIHOODS),
     )  # fmt: skip
     precision: str = setting(
-        "float32", "'float32', or 'bfloat16' inside the networks.", choice, among=("float32", "bfloat16")
-    )
+        "auto", "'float32', or 'bfloat16' inside the networks; 'auto' takes that where the hardware has it.",
+        choice, among=("auto", "float32", "bfloat16"),
+    )  # fmt: skip
     optimizer: str = setting(
         "adam", "'adam', or 'muon' on the hidden layers.", choice, among=("adam", "muon")
     )

@@ -8,6 +8,7 @@ __all__ = ['Fetch', 'measure', 'Trainer']
 # %% ../../nbs/training/trainer.ipynb #e728e2b0
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..methods.protocol import Method
+from ..methods.protocol import Method, Stage
 from ..model.autoencoder import Model
 from ..model.spaces import kl, sample
 from ..store.folder import Checkpoint, as_section, section
 from .aligning import ALIGN_AT, align
-from .devices import seed_generators
+from .devices import pick_precision, seed_generators
+from .graphs import Replayed
 from .optimizers import Optimizers
 from .reviving import revive, start_at_mean
 from .schedules import batch_at, rate_at, seed_at, stage_at, step_at
@@ -55,6 +57,10 @@ def _posteriors(model: Model, fetch: Fetch, indices: NDArray[np.int64]) -> tuple
     parts = [model.eval().encode(fetch(batch).to(model.device)) for batch in batches]
     return torch.cat([mean for mean, _ in parts]), torch.cat([logvar for _, logvar in parts])
 
+# %% ../../nbs/training/trainer.ipynb #b08a240c
+def _can_replay(model: Model, method: Method) -> bool:
+    return model.device.type == "cuda" and method.replayable and model.built_in
+
 # %% ../../nbs/training/trainer.ipynb #c1e9ec4e
 class Trainer:
     "All that changes while `model` learns from `count` images, which `fetch` returns by index."
@@ -65,6 +71,8 @@ class Trainer:
         self.model, self.method, self.settings, self.seed = model, method.to(model.device), settings, seed
         self.fetch, self.count = fetch, count
         self.optimizers = Optimizers(model, settings)
+        self._rounded = pick_precision(settings.precision, model.device) == "bfloat16"
+        self._replayed = Replayed(model) if _can_replay(model, method) else None
         self.step, self.seconds = 0, 0.0
         self.rows: list[dict[Any, float]] = []
         self._watched = batch_at(0, min(count, 4000), count, seed)
@@ -72,22 +80,32 @@ class Trainer:
         if settings.mean_bias:
             start_at_mean(model, self.probe)
 
-    def advance(self) -> float:
-        "Take one step and return its loss. A loss that is not finite is not applied."
+    def advance(self) -> Tensor:
+        "Take one step and return its loss, without waiting for the device."
         model, settings, step = self.model, self.settings, self.step
         seed_generators(model.device, seed_at(step, self.seed))
         for edit in _edits_at(step, settings):
             edit(model, *_posteriors(model, self.fetch, self._watched))
 
-        images = self.fetch(batch_at(step, settings.batch_size, self.count, self.seed)).to(model.device)
-        model.train().zero_grad()
-        with torch.autocast(model.device.type, torch.bfloat16, enabled=settings.precision == "bfloat16"):
-            loss = self.method.loss(model, images, stage_at(step, settings))
-        if math.isfinite(value := loss.item()):
-            loss.backward()
-            self.optimizers.step(rate_at(step, settings))
-            self.step += 1
-        return value
+        images = self.fetch(batch_at(step, settings.batch_size, self.count, self.seed))
+        stage, rate = stage_at(step, settings), rate_at(step, settings)
+        self.step += 1
+        if self._replayed is None:
+            return self._descend(images.to(model.device), stage, rate)
+
+        def from_tensors(images: Tensor, now: Tensor) -> Tensor:
+            return self._descend(images, replace(stage, release=now[0], free_kl=now[1]), now[2])
+
+        now = torch.tensor([stage.release, stage.free_kl, rate], dtype=torch.float32)
+        return self._replayed(from_tensors, images, now)
+
+    def _descend(self, images: Tensor, stage: Stage, rate: float | Tensor) -> Tensor:
+        self.model.train().zero_grad()
+        with torch.autocast(images.device.type, torch.bfloat16, enabled=self._rounded, cache_enabled=False):
+            loss = self.method.loss(self.model, images, stage)
+        loss.backward()
+        self.optimizers.step(rate)
+        return loss.detach()
 
     def log(self) -> None:
         "Add a row to the history."
@@ -106,5 +124,6 @@ class Trainer:
         self.model.load_state_dict(checkpoint.weights)
         self.optimizers.restore(section(checkpoint.state, "optimizer"))
         self.method.load_state_dict(section(checkpoint.state, "method"))
+        self._replayed = self._replayed and Replayed(self.model)  # the optimisers' state has moved
         self.step, self.seconds = checkpoint.step, checkpoint.seconds
         self.rows = checkpoint.history.to_dict("records")
