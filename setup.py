@@ -22,4 +22,5 @@ setup(
     extras_require={"dev": settings["dev_requirements"].split()},
     entry_points={"console_scripts": settings["console_scripts"].split()},
     packages=find_packages(include=["devae", "devae.*"]),
+    package_data={"devae": ["assets/*/*"]},
 )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['rising', 'space_weights', 'draw_spaces', 'DeVAEOptions', 'DeVAE']
 
-# %% ../../nbs/methods/decremental.ipynb #2e61021d
+# %% ../../nbs/methods/decremental.ipynb #adc5d86b
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,9 +16,11 @@ from torch import Tensor
 
 from ..core.checks import choice, number, positive, setting
 from ..core.errors import DevaeError
+from .independence import dependence
+from .priors import tail_cost
 from .protocol import Method, Stage
 from ..model.autoencoder import Model
-from ..model.spaces import kl, sample
+from ..model.spaces import ACTIVE_KL, kl, sample
 
 # %% ../../nbs/methods/decremental.ipynb #124864e7
 def rising(name: str, value: Any) -> tuple[float, ...]:
@@ -48,7 +50,7 @@ def draw_spaces(weights: Tensor, count: int) -> Tensor:
     edges = count * weights.cumsum(0)[:-1]
     return (offset >= edges - teeth[:, None]).sum(1)  # adding the offset to a tooth could round it up
 
-# %% ../../nbs/methods/decremental.ipynb #ebdc6702
+# %% ../../nbs/methods/decremental.ipynb #e5ba1e9c
 @dataclass(frozen=True)
 class DeVAEOptions:
     "DeVAE's own settings. The defaults are the paper's."
@@ -65,13 +67,17 @@ class DeVAEOptions:
         choice,
         among=("batch", "image", "sum"),
     )
+    tails: float = setting(0.0, "How much lighter the prior's tails are than a Gaussian's.", number, most=2)
+    independence: float = setting(0.0, "The weight of a penalty on dependent latents.", number, most=1e30)
 
 
 class DeVAE(Method):
     "The variational autoencoder with a decremental information bottleneck."
 
     Options = DeVAEOptions
-    recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {"quick": {"s": 0.5, "estimator": "image"}}
+    recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "quick": {"s": 0.5, "estimator": "image", "tails": 2.0, "independence": 10.0}
+    }
     replayable = True
     options: DeVAEOptions
     betas: Tensor
@@ -90,16 +96,28 @@ class DeVAE(Method):
     def loss(self, model: Model, images: Tensor, stage: Stage) -> Tensor:
         first = model.encode(images)
         # The price of a nat, for each space and latent.
-        prices = stage.pressure(self.betas)[:, None].repeat(1, first[0].shape[1])
+        prices = stage.pressure(self.betas)[:, None] * stage.surcharges(first[0].shape[1], images.device)
         with torch.no_grad():
             prices[0] *= kl(*first).mean(0).clamp(min=0) >= stage.free_kl
 
         def loss_in(spaces: Tensor) -> Tensor:
             mean, logvar = model.spaces.forward(*first, spaces)
-            penalty = (prices[spaces] * kl(mean, logvar)).sum(1)
-            return (model.error(sample(mean, logvar), images, spaces) + penalty).mean()
+            nats = kl(mean, logvar)
+            if self.options.tails:
+                nats = nats + self.options.tails * tail_cost(mean, logvar)
+            return (model.error(sample(mean, logvar), images, spaces) + (prices[spaces] * nats).sum(1)).mean()
 
         if self.options.estimator == "sum":
             each = torch.arange(self.spaces if self.options.s else 1, device=images.device).split(1)
-            return torch.stack([self.weights[space] * loss_in(space) for space in each]).sum()
-        return loss_in(draw_spaces(self.weights, len(images) if self.options.estimator == "image" else 1))
+            loss = torch.stack([self.weights[space] * loss_in(space) for space in each]).sum()
+        else:
+            loss = loss_in(draw_spaces(self.weights, len(images) if self.options.estimator == "image" else 1))
+        if self.options.independence:
+            loss = loss + self.options.independence * self._dependence(model, *first)
+        return loss
+
+    def _dependence(self, model: Model, mean: Tensor, logvar: Tensor) -> Tensor:
+        with torch.no_grad():
+            activity = kl(*model.spaces.forward(mean, logvar, self.spaces - 1)).mean(0) / ACTIVE_KL
+        with torch.autocast(mean.device.type, enabled=False):
+            return dependence(mean, activity.clamp(max=1))

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from ..core.checks import configure
 from ..model.autoencoder import Model
 
-# %% ../../nbs/methods/protocol.ipynb #25590463
+# %% ../../nbs/methods/protocol.ipynb #c65bb481
 @dataclass(frozen=True)
 class Stage:
     "One step of training, as a method sees it. The defaults leave an objective as it was published."
@@ -28,11 +28,17 @@ class Stage:
     release: float | Tensor = 1.0
     # Space 0 pays nothing for a latent whose mean KL is under this.
     free_kl: float | Tensor = 0.0
+    stagger: float = 0.0
 
     def pressure(self, beta: float | Tensor) -> Tensor:
         "What a pressure that ends at `beta` is now."
         beta = torch.as_tensor(beta, dtype=torch.float32)
         return beta.clamp(min=self.start_beta) ** (1 - self.release) * beta**self.release
+
+    def surcharges(self, latents: int, device: torch.device) -> Tensor:
+        "The factor by which each latent's pressure is above `pressure` now."
+        places = (torch.arange(latents, device=device) - 1).clamp(min=0)
+        return (1 + self.stagger * places) ** (1 - self.release)
 
 # %% ../../nbs/methods/protocol.ipynb #b1071ae3
 class Method(nn.Module, ABC):

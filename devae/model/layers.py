@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.grad import conv2d_weight
 
 # %% ../../nbs/model/layers.ipynb #9f34ffc1
 def _tuned(layer: nn.Module, given: Tensor) -> bool:
@@ -18,20 +19,14 @@ def _tuned(layer: nn.Module, given: Tensor) -> bool:
 
 
 def _channels_last(images: Tensor) -> Tensor:
-    return images.contiguous(memory_format=torch.channels_last)
+    return images.to(memory_format=torch.channels_last)
 
 # %% ../../nbs/model/layers.ipynb #6524da0b
 class FirstConv(nn.Conv2d):
-    "A convolution from few channels."
+    "A convolution from few channels, which starts the channels-last layout."
 
     def forward(self, images: Tensor) -> Tensor:
-        if not _tuned(self, images):
-            return super().forward(images)
-        stride = self.stride[0]
-        blocks = functional.pixel_unshuffle(functional.pad(images, [stride // 2] * 4), stride)
-        return functional.conv2d(
-            _channels_last(blocks), functional.pixel_unshuffle(self.weight, stride), self.bias
-        )
+        return super().forward(_channels_last(images) if _tuned(self, images) else images)
 
 # %% ../../nbs/model/layers.ipynb #9132df34
 class LastConv(nn.ConvTranspose2d):
@@ -44,7 +39,10 @@ class LastConv(nn.ConvTranspose2d):
         kernel = functional.pixel_unshuffle(self.weight, stride).flip(2, 3).transpose(0, 1)
         bias = self.bias[:, None].expand(-1, stride**2).flatten()
         places = functional.conv2d(_channels_last(features), kernel, bias, padding=1)
-        return functional.pixel_shuffle(places.contiguous(), stride)[:, :, rim:-rim, rim:-rim]
+        blocks: Tensor = places.unflatten(1, (-1, stride, stride)).permute(
+            0, 1, 4, 2, 5, 3
+        )  # faster than pixel_shuffle
+        return blocks.flatten(4).flatten(2, 3)[:, :, rim:-rim, rim:-rim]
 
 # %% ../../nbs/model/layers.ipynb #2c2f8857
 class _Transposed(torch.autograd.Function):
@@ -58,7 +56,7 @@ class _Transposed(torch.autograd.Function):
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
         features, weight = (saved.to(upstream.dtype) for saved in context.saved_tensors)  # as autocast did
         in_features = functional.conv2d(upstream, weight, None, *context.geometry)
-        in_weight = torch.nn.grad.conv2d_weight(upstream, weight.shape, features, *context.geometry)
+        in_weight = conv2d_weight(upstream, weight.shape, features, *context.geometry)
         return in_features, in_weight, upstream.sum((0, 2, 3)), None
 
 
@@ -68,7 +66,7 @@ class UpConv(nn.ConvTranspose2d):
     def forward(self, features: Tensor, output_size: list[int] | None = None) -> Tensor:
         if output_size or not _tuned(self, features):
             return super().forward(features, output_size)
-        output: Tensor = _Transposed.apply(_channels_last(features), self.weight, self.bias, self.stride[0])
+        output: Tensor = _Transposed.apply(_channels_last(features), self.weight, self.bias, self.stride[0])  # type: ignore[no-untyped-call]
         return output
 
 # %% ../../nbs/model/layers.ipynb #e672df95

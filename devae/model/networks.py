@@ -23,17 +23,21 @@ def _encoder(channels: int, ladder: Ladder, latents: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     for (below, _), (above, stride) in pairwise([(channels, 1), *ladder]):
         kind = nn.Conv2d if layers else FirstConv
-        layers += [kind(below, above, 2 * stride, stride, padding=stride // 2), nn.ReLU()]
-    top = [nn.Flatten(), nn.Linear(64 * 4 * 4, 256), nn.ReLU(), ExactLinear(256, 2 * latents)]
+        layers += [kind(below, above, 2 * stride, stride, padding=stride // 2), nn.ReLU(inplace=True)]
+    top = [nn.Flatten(), nn.Linear(64 * 4 * 4, 256), nn.ReLU(inplace=True), ExactLinear(256, 2 * latents)]
     return nn.Sequential(*layers, *top)
 
 
 def _decoder(channels: int, ladder: Ladder, latents: int) -> nn.Sequential:
-    layers: list[nn.Module] = [ExactLinear(2 * latents, 256), nn.ReLU(), nn.Linear(256, 64 * 4 * 4)]
+    layers: list[nn.Module] = [
+        ExactLinear(2 * latents, 256),
+        nn.ReLU(inplace=True),
+        nn.Linear(256, 64 * 4 * 4),
+    ]
     layers.append(nn.Unflatten(1, (64, 4, 4)))
     for rung, ((below, _), (above, stride)) in reversed(list(enumerate(pairwise([(channels, 1), *ladder])))):
         kind = UpConv if rung else LastConv
-        layers += [nn.ReLU(), kind(above, below, 2 * stride, stride, padding=stride // 2)]
+        layers += [nn.ReLU(inplace=True), kind(above, below, 2 * stride, stride, padding=stride // 2)]
     return nn.Sequential(*layers)
 
 # %% ../../nbs/model/networks.ipynb #927cf330

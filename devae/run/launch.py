@@ -28,7 +28,7 @@ from .planning import plan
 from .trained import Run, load, save_results
 from ..store.folder import RunFolder
 from ..store.record import Record
-from ..training.devices import borrowed, environment, pick_device, seed_generators
+from ..training.devices import borrowed, environment, pick_device, pick_precision, seed_generators
 from ..training.loop import Observer, Progress, fit
 from ..training.progress import progress_bar
 from ..training.settings import Settings, resolve
@@ -36,8 +36,7 @@ from ..training.trainer import Fetch, Trainer
 from ..viz.live import LiveCurves, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
-def _enter(folder: RunFolder, record: Record, data: Dataset, device: torch.device) -> None:
-    here = environment(device, record.settings["precision"])
+def _enter(folder: RunFolder, record: Record, data: Dataset, here: dict[str, Any]) -> None:
     environments = record.environments or [here]
     if environments[-1] != here:
         changed = ", ".join(name for name in here if here[name] != environments[-1].get(name))
@@ -50,9 +49,10 @@ def _enter(folder: RunFolder, record: Record, data: Dataset, device: torch.devic
 
 def _announce(folder: RunFolder, record: Record, trainer: Trainer) -> None:
     device = trainer.model.device
+    where = f"{device}, {pick_precision(trainer.settings.precision, device)}"
     verb = f"Going on from step {trainer.step:,}" if trainer.step else "Training"
     note(
-        f"{verb} in {folder.path}: {record.method}, {record.recipe} recipe, on {record.data.name} ({device})."
+        f"{verb} in {folder.path}: {record.method}, {record.recipe} recipe, on {record.data.name} ({where})."
     )
     if record.recipe == "paper" and device.type == "cpu":
         note(
@@ -72,7 +72,7 @@ def _fit_in(
 ) -> None:
     checkpoint, settings = folder.read_checkpoint(), configure(Settings, record.settings)
     if checkpoint is None or checkpoint.step < settings.steps:
-        _enter(folder, record, data, model.device)
+        _enter(folder, record, data, environment(model.device, settings.precision))
         with borrowed(model.device):  # a method may have random weights of its own
             seed_generators(model.device, record.seed)
             method = METHODS[record.method](record.settings)

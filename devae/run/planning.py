@@ -19,7 +19,7 @@ from ..store.record import Record
 from ..store.tensors import checksum
 from ..training.settings import resolve
 
-# %% ../../nbs/run/planning.ipynb #f939f1b4
+# %% ../../nbs/run/planning.ipynb #cdee6f06
 _EDITS = {"align": ("encoder", "decoder"), "revive": ("encoder", "decoder"), "mean_bias": ("decoder",)}
 
 
@@ -30,7 +30,7 @@ def _implied(method: str, own: dict[str, Any], init: Run | None) -> dict[str, An
     if init is not None:
         kept = ["latents", "network", "gates", *(["betas"] if init.record.method == method else [])]
         implied |= {name: init.settings[name] for name in kept if name in init.settings}
-        implied |= dict.fromkeys(_EDITS, False) | {"start_beta": 0}
+        implied |= dict.fromkeys(_EDITS, False) | {"start_beta": 0, "stagger": 0}
     return implied
 
 

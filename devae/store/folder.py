@@ -115,6 +115,21 @@ class RunFolder:
             remove_partials(self.path)
             yield
 
+    def copy_to(self, other: "RunFolder") -> None:
+        "Copy the run's files into the new or empty folder `other`."
+        self.read_record()
+        taken = DevaeError(f"{other.path} already holds a run. Choose a new or empty folder.")
+        if other.has("run.json"):  # before taking its lock, which would write there
+            raise taken
+        with other.claim():
+            if other.has("run.json"):
+                raise taken
+            # The record goes last: without it, half a copy cannot pass for a run.
+            for file in sorted(self.path.glob("[!.]*"), key=lambda file: file.name == "run.json"):
+                if file.is_file():
+                    with atomic(other.path / file.name) as copy:
+                        copy.write(file.read_bytes())
+
     def write_record(self, record: Record) -> None:
         write_record(self.path / "run.json", record)
 

@@ -17,17 +17,26 @@ from ..store.folder import as_section, section
 from .settings import Settings
 
 # %% ../../nbs/training/optimizers.ipynb #28781895
-def orthogonalize(matrix: Tensor) -> Tensor:
-    "`matrix` with its singular values brought near 1, by Newton-Schulz iteration."
-    if matrix.shape[0] > matrix.shape[1]:  # work with the smaller Gram matrix
-        return orthogonalize(matrix.T).T
-    x: Tensor = matrix / matrix.norm().clamp(min=1e-7)
+def orthogonalize(matrices: Tensor) -> Tensor:
+    "A stack of wide `matrices` with their singular values brought near 1, by Newton-Schulz iteration."
+    gram = (matrices @ matrices.mT).to(torch.float32 if matrices.is_mps else torch.float64)
+    identity = torch.eye(gram.shape[-1], dtype=gram.dtype, device=gram.device)
+    squared_norm = (gram * identity).sum((1, 2), keepdim=True).clamp(min=1e-14)
+    gram, factor = gram / squared_norm, identity * squared_norm.rsqrt()
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
-    return x
+        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
+        gram, factor = polynomial @ gram @ polynomial, polynomial @ factor
+    return factor.to(matrices.dtype) @ matrices
 
 # %% ../../nbs/training/optimizers.ipynb #e9b5834a
+def _in_blocks(matrix: Tensor) -> Tensor:
+    rows, columns = matrix.shape
+    if rows > columns:
+        return _in_blocks(matrix.T).T
+    block = rows if rows % 64 else 64
+    return orthogonalize(matrix.reshape(-1, block, columns)).reshape(rows, columns)
+
+
 class Muon(torch.optim.Optimizer):
     "Orthogonalised Nesterov momentum. A convolution is a matrix with a row per entry of its first axis."
 
@@ -44,7 +53,7 @@ class Muon(torch.optim.Optimizer):
                 if not state:
                     state["momentum"] = torch.zeros_like(weight)
                 momentum = state["momentum"].lerp_(weight.grad, 0.05)
-                update = orthogonalize(weight.grad.lerp(momentum, 0.95).flatten(1))
+                update = _in_blocks(weight.grad.lerp(momentum, 0.95).flatten(1))
                 weight.sub_(update.mul_(group["lr"] * (0.2 * max(update.shape) ** 0.5)).reshape_as(weight))
 
 # %% ../../nbs/training/optimizers.ipynb #31c1ed43
