@@ -413,8 +413,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                  'devae/training/schedules.py'),
                                           'devae.training.schedules.batch_at': ( 'training/schedules.html#batch_at',
                                                                                  'devae/training/schedules.py'),
-                                          'devae.training.schedules.first_revival': ( 'training/schedules.html#first_revival',
-                                                                                      'devae/training/schedules.py'),
                                           'devae.training.schedules.rate_at': ( 'training/schedules.html#rate_at',
                                                                                 'devae/training/schedules.py'),
                                           'devae.training.schedules.seed_at': ( 'training/schedules.html#seed_at',

@@ -6,7 +6,8 @@
 __all__ = ['CHECKS', 'held_images_are_the_same', 'tuned_layers_are_the_plain_ones', 'resuming_is_exact',
            'replaying_changes_nothing', 'own_networks_learn', 'scores_agree_with_the_cpu', 'passes', 'main']
 
-# %% ../../nbs/bench/cuda.ipynb #ef2e1cc8
+# %% ../../nbs/bench/cuda.ipynb #3e84588f
+import argparse
 import io
 import sys
 import tempfile
@@ -23,6 +24,7 @@ from torch import Tensor, nn
 from torch.testing import assert_close
 
 from .speed import describe, hardware, measure_speed, outlook, speed_table
+from ..core.files import write_json
 from ..data.discs import discs
 from ..data.sources import DATASETS, load_data
 from ..model.autoencoder import Architecture, build_model
@@ -113,7 +115,7 @@ CHECKS = [
     scores_agree_with_the_cpu,
 ]
 
-# %% ../../nbs/bench/cuda.ipynb #e7614c71
+# %% ../../nbs/bench/cuda.ipynb #d3175fb3
 def passes(check: Callable[[torch.device, Path], None], device: torch.device) -> bool:
     "Run `check`, and print how it went."
     try:
@@ -127,12 +129,16 @@ def passes(check: Callable[[torch.device, Path], None], device: torch.device) ->
 
 
 def main() -> None:
-    "The checks and the benchmark. The exit status is 1 if a check fails."
-    device = pick_device("cuda")
+    "Run the checks and the benchmark. The exit status is 1 if a check fails."
+    parser = argparse.ArgumentParser("python -m devae.bench.cuda", description=main.__doc__)
+    parser.add_argument("json", nargs="?", type=Path, help="a file to write the speeds to")
+    asked, device = parser.parse_args(), pick_device("cuda")
     print(describe(hardware(device)))
     outcomes = [passes(check, device) for check in CHECKS]
     measured = measure_speed("sprites", "cuda", rounds=3, seconds=1)
     print(speed_table(measured).to_string(), *outlook(measured), sep="\n")
+    if asked.json:
+        write_json(asked.json, measured)
     sys.exit(0 if all(outcomes) else 1)
 
 

@@ -30,7 +30,7 @@ from ..run.launch import train
 from ..run.trained import Run
 from ..training.devices import pick_device
 
-# %% ../../nbs/bench/quality.ipynb #51f25d33
+# %% ../../nbs/bench/quality.ipynb #41743630
 WHOLE = "the whole recipe"
 _NO_REVIVAL = {"revive": False, "gates": False}
 _NO_START = {"start_beta": 0, "stagger": 0}
@@ -39,12 +39,11 @@ _AS_PUBLISHED = {"s": 1, "estimator": "batch", "tails": 0, "independence": 0}
 VARIANTS: dict[str, dict[str, Any]] = {
     WHOLE: {},
     "one space, β = 1": {"betas": [1]},
-    "one space, β = 9": {"betas": [9]},  # the mean pressure on the recipe's three
+    "one space, β = 11": {"betas": [11]},  # the mean pressure on the recipe's three
     "the paper's objective": _AS_PUBLISHED | _NO_START | _NO_REVIVAL,
     "without the high-pressure start": _NO_START,
     "without the stagger": {"stagger": 0},
     "without reviving": _NO_REVIVAL,
-    "without the head start": {"head_start": 0},
     "without gates": {"gates": False},
     "without lighter tails": {"tails": 0},
     "without the independence penalty": {"independence": 0},
@@ -54,7 +53,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "without warm-up and decay": {"warmup": 0, "decay": 0},
     "with equal weights on the spaces": {"s": 1},
     "with the paper's networks": {"network": "paper"},
-    "with aligning": {"align": True},
 }
 
 # %% ../../nbs/bench/quality.ipynb #d89ebd75

@@ -17,9 +17,9 @@ from ..run.trained import Run, save_results
 from ..store.folder import RunFolder
 from ..training.settings import RECIPES
 
-# %% ../../nbs/bench/shipping.ipynb #4d425b31
+# %% ../../nbs/bench/shipping.ipynb #999a6c81
 STEPS = 72_000
-_OPENING = ("warmup", "release_from", "release_until", "head_start", "revive_at")
+_OPENING = ("warmup", "release_from", "release_until", "revive_at")
 
 
 def lengthened(steps: int) -> dict[str, Any]:

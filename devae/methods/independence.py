@@ -9,19 +9,21 @@ __all__ = ['dependence']
 import torch
 from torch import Tensor
 
-# %% ../../nbs/methods/independence.ipynb #d8f330e5
+# %% ../../nbs/methods/independence.ipynb #3adb085e
 def _standardised(columns: Tensor) -> Tensor:
     return (columns - columns.mean(0)) / (columns.var(0) + 1e-6).sqrt()
 
 
 def dependence(means: Tensor, weights: Tensor) -> Tensor:
     "The summed squared correlations of all pairs of columns of `means`, each pair times both its `weights`."
-    count, latents = means.shape
+    count = len(means)
     if count < 2:
         return means.new_zeros(())
     f = _standardised(means)
-    curves = _standardised(torch.stack([f, f * f, f * (f * f - 2)], dim=2).flatten(1))
-    squares = curves.square()
-    squared_correlations = ((curves.T @ curves).square() - squares.T @ squares) / (count * (count - 1))
-    by_pair = squared_correlations.reshape(latents, 3, latents, 3).sum((1, 3))
-    return (by_pair * torch.outer(weights, weights)).triu(1).sum()
+    curves = _standardised(torch.stack([f, f * f, f * (f * f - 2)], dim=2))
+    # Summing over pairs of images, not of latents, keeps the memory linear in the number of latents.
+    products = (curves * weights[:, None]).flatten(1) @ curves.flatten(1).T
+    every_pair = products.square().sum() - products.diagonal().square().sum()
+    with_itself = torch.einsum("ilc,ild->lcd", curves, curves).square().sum((1, 2))
+    with_itself = with_itself - curves.square().sum(2).square().sum(0)
+    return (every_pair - (weights.square() * with_itself).sum()) / (2 * count * (count - 1))

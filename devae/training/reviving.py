@@ -27,14 +27,14 @@ def start_at_mean(model: Model, images: Tensor) -> None:
     last = cast(nn.Sequential, model.decoder)[-1]
     last.get_parameter("bias").copy_(images.mean((0, 2, 3)).logit(eps=1e-3))
 
-# %% ../../nbs/training/reviving.ipynb #68c2da3f
+# %% ../../nbs/training/reviving.ipynb #2ed4b5dc
 DEAD_KL = 0.1
 
 
 @torch.no_grad()
-def revive(model: Model, mean: Tensor, logvar: Tensor, most: int | None = None) -> None:
-    "Restart the latents that are dead in the posteriors `mean`, `logvar` of space 0, or the first `most`."
-    dead = (kl(mean, logvar).mean(0) < DEAD_KL).nonzero()[:most, 0]
+def revive(model: Model, mean: Tensor, logvar: Tensor) -> None:
+    "Restart the latents that are dead in the posteriors `mean`, `logvar` of space 0."
+    dead = (kl(mean, logvar).mean(0) < DEAD_KL).nonzero()[:, 0]
     dead_logvars = dead + mean.shape[1]
     head, stem = latent_layers(model)
     head.weight[dead] = head.weight[dead].uniform_(-1, 1) / head.in_features**0.5

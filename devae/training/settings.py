@@ -17,7 +17,7 @@ from ..methods.registry import METHODS
 from ..model.autoencoder import LIKELIHOODS
 from ..model.networks import NETWORKS
 
-# %% ../../nbs/training/settings.ipynb #c055b1cd
+# %% ../../nbs/training/settings.ipynb #8b035c26
 def _share(default: float, about: str) -> Any:
     return setting(default, about, number, most=1)
 
@@ -46,21 +46,18 @@ class Settings:
     decay: float = _share(0.0, "The rate falls to 0 over this last share.")
     spaces_rate: float = setting(1.0, "How much faster the DiT and the gates learn.", number, most=1000)
     start_beta: float = setting(0.0, "Every pressure starts at least this high; 0 is off.", number, most=1e30)
-    stagger: float = setting(
-        0.0, "Each latent after the second starts under this much more.", number, most=1000
-    )
+    stagger: float = setting(0.0, "Latents past the second start under this share more.", number, most=1000)
     release_from: float = _share(0.12, "When the pressures start to fall.")
     release_until: float = _share(0.26, "When they reach their own values.")
     align: bool = setting(False, "Turn pairs of latents to their most independent angle.", flag)
     revive: bool = setting(False, "Give dead latents a new start.", flag)
     revive_at: float = _share(0.25, "When they are revived.")
-    head_start: float = _share(0.0, "One of them is revived this much earlier; 0 is off.")
     free_kl: float = setting(1.5, "From then on, a latent under this KL is free in space 0.", number)
     free_until: float = _share(0.65, "When that ends.")
     gates: bool = setting(False, "Let each space scale each latent before the decoder.", flag)
     mean_bias: bool = setting(False, "Start the decoder's output at the mean pixel.", flag)
 
-# %% ../../nbs/training/settings.ipynb #7b82b8e2
+# %% ../../nbs/training/settings.ipynb #e0f5fc64
 RECIPES: Registry[dict[str, Any]] = Registry(
     "recipe",
     {
@@ -75,12 +72,11 @@ RECIPES: Registry[dict[str, Any]] = Registry(
             "decay": 0.3,
             "spaces_rate": 10.0,
             "start_beta": 80.0,
-            "stagger": 0.3,
+            "stagger": 0.5,
             "release_from": 0.07,
             "release_until": 0.2,
             "revive": True,
-            "revive_at": 0.24,
-            "head_start": 0.04,
+            "revive_at": 0.22,
             "gates": True,
             "mean_bias": True,
         },

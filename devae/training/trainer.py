@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['Fetch', 'measure', 'Trainer']
 
-# %% ../../nbs/training/trainer.ipynb #74aaaeeb
+# %% ../../nbs/training/trainer.ipynb #437fb67c
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ from .devices import pick_precision, seed_generators
 from .graphs import Replayed
 from .optimizers import Optimizers
 from .reviving import revive, start_at_mean
-from .schedules import batch_at, first_revival, rate_at, seed_at, stage_at, step_at
+from .schedules import batch_at, rate_at, seed_at, stage_at, step_at
 from .settings import Settings
 
 # %% ../../nbs/training/trainer.ipynb #c043438a
@@ -41,7 +40,7 @@ def measure(model: Model, images: Tensor) -> dict[str, float]:
         f"kl_{i}": x for i, x in enumerate(per_latent)
     }
 
-# %% ../../nbs/training/trainer.ipynb #90642c34
+# %% ../../nbs/training/trainer.ipynb #f4d85104
 Fetch = Callable[[NDArray[np.int64]], Tensor]
 
 
@@ -50,8 +49,6 @@ def _edits_at(step: int, settings: Settings) -> Iterator[Callable[[Model, Tensor
         yield align
     if settings.revive and step == step_at(settings.revive_at, settings):
         yield revive
-    elif settings.revive and step == first_revival(settings):
-        yield partial(revive, most=1)
 
 
 @torch.no_grad()
