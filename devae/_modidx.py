@@ -35,6 +35,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'devae.bench.quality.Trial.row': ('bench/quality.html#trial.row', 'devae/bench/quality.py'),
                                      'devae.bench.quality.gaps': ('bench/quality.html#gaps', 'devae/bench/quality.py'),
                                      'devae.bench.quality.main': ('bench/quality.html#main', 'devae/bench/quality.py'),
+                                     'devae.bench.quality.read_table': ('bench/quality.html#read_table', 'devae/bench/quality.py'),
                                      'devae.bench.quality.run_trials': ('bench/quality.html#run_trials', 'devae/bench/quality.py')},
             'devae.bench.shipping': { 'devae.bench.shipping.lengthened': ('bench/shipping.html#lengthened', 'devae/bench/shipping.py'),
                                       'devae.bench.shipping.main': ('bench/shipping.html#main', 'devae/bench/shipping.py'),
