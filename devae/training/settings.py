@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['RECIPES', 'Settings', 'resolve']
 
-# %% ../../nbs/training/settings.ipynb #a449f55f
+# %% ../../nbs/training/settings.ipynb #895c8d8f
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from ..core.checks import choice, configure, flag, number, positive, setting, whole
@@ -83,7 +83,7 @@ RECIPES: Registry[dict[str, Any]] = Registry(
     },
 )
 
-# %% ../../nbs/training/settings.ipynb #a718404b
+# %% ../../nbs/training/settings.ipynb #9ae94336
 def resolve(method: str, recipe: str, asked: Mapping[str, Any], also: Iterable[str] = ()) -> dict[str, Any]:
     "Every setting of a run, checked. `also` are other names that a misspelling may have meant."
     kind = METHODS[method]
@@ -93,10 +93,11 @@ def resolve(method: str, recipe: str, asked: Mapping[str, Any], also: Iterable[s
         if name not in known:
             raise unknown("setting", name, [*known, *also])
     shared = configure(Settings, values)
-    if shared.release_from > shared.release_until:
-        raise DevaeError(
-            f"release_from ({shared.release_from}) is after release_until ({shared.release_until}). "
-            "Change one of them."
-        )
+    start, end = shared.release_from, shared.release_until
+    if start > end:
+        if "release_from" in asked and "release_until" in asked:
+            raise DevaeError(f"release_from ({start}) is after release_until ({end}). Change one of them.")
+        named = start if "release_from" in asked else end  # the recipe's end of the release gives way
+        shared = replace(shared, release_from=named, release_until=named)
     resolved = asdict(shared) | asdict(configure(kind.Options, values))
     return {name: list(value) if isinstance(value, tuple) else value for name, value in resolved.items()}
