@@ -31,7 +31,7 @@ from ..run.trained import Run
 from ..training.devices import pick_device
 from ..training.settings import RECIPES
 
-# %% ../../nbs/bench/quality.ipynb #41743630
+# %% ../../nbs/bench/quality.ipynb #cbf3c15e
 WHOLE = "the whole recipe"
 _NO_REVIVAL = {"revive": False, "gates": False}
 _NO_START = {"start_beta": 0, "stagger": 0}
@@ -40,7 +40,7 @@ _AS_PUBLISHED = {"s": 1, "estimator": "batch", "tails": 0, "independence": 0}
 VARIANTS: dict[str, dict[str, Any]] = {
     WHOLE: {},
     "one space, β = 1": {"betas": [1]},
-    "one space, β = 11": {"betas": [11]},  # the mean pressure on the recipe's three
+    "one space, β = 10": {"betas": [10]},  # the mean pressure on the recipe's three
     "the paper's objective": _AS_PUBLISHED | _NO_START | _NO_REVIVAL,
     "without the high-pressure start": _NO_START,
     "without the stagger": {"stagger": 0},

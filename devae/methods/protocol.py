@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from ..core.checks import configure
 from ..model.autoencoder import Model
 
-# %% ../../nbs/methods/protocol.ipynb #f2226e97
+# %% ../../nbs/methods/protocol.ipynb #12d06ccf
 @dataclass(frozen=True)
 class Stage:
     "One step of training, as a method sees it. The defaults leave an objective as it was published."
@@ -37,7 +37,8 @@ class Stage:
 
     def surcharges(self, latents: int, device: torch.device) -> Tensor:
         "The factor by which each latent's pressure is above `pressure` now."
-        return (1 + self.stagger * (torch.arange(latents, device=device) >= 2)) ** (1 - self.release)
+        places = torch.arange(-1, latents - 1, device=device).clamp(min=0)
+        return (1 + self.stagger * places) ** (1 - self.release)
 
 # %% ../../nbs/methods/protocol.ipynb #b1071ae3
 class Method(nn.Module, ABC):

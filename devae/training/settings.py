@@ -17,7 +17,7 @@ from ..methods.registry import METHODS
 from ..model.autoencoder import LIKELIHOODS
 from ..model.networks import NETWORKS
 
-# %% ../../nbs/training/settings.ipynb #8b035c26
+# %% ../../nbs/training/settings.ipynb #f66432b9
 def _share(default: float, about: str) -> Any:
     return setting(default, about, number, most=1)
 
@@ -46,7 +46,7 @@ class Settings:
     decay: float = _share(0.0, "The rate falls to 0 over this last share.")
     spaces_rate: float = setting(1.0, "How much faster the DiT and the gates learn.", number, most=1000)
     start_beta: float = setting(0.0, "Every pressure starts at least this high; 0 is off.", number, most=1e30)
-    stagger: float = setting(0.0, "Latents past the second start under this share more.", number, most=1000)
+    stagger: float = setting(0.0, "Each latent past the second adds this share to it.", number, most=1000)
     release_from: float = _share(0.12, "When the pressures start to fall.")
     release_until: float = _share(0.26, "When they reach their own values.")
     align: bool = setting(False, "Turn pairs of latents to their most independent angle.", flag)
@@ -57,7 +57,7 @@ class Settings:
     gates: bool = setting(False, "Let each space scale each latent before the decoder.", flag)
     mean_bias: bool = setting(False, "Start the decoder's output at the mean pixel.", flag)
 
-# %% ../../nbs/training/settings.ipynb #e0f5fc64
+# %% ../../nbs/training/settings.ipynb #350c41e2
 RECIPES: Registry[dict[str, Any]] = Registry(
     "recipe",
     {
@@ -72,7 +72,7 @@ RECIPES: Registry[dict[str, Any]] = Registry(
             "decay": 0.3,
             "spaces_rate": 10.0,
             "start_beta": 80.0,
-            "stagger": 0.5,
+            "stagger": 0.3,
             "release_from": 0.07,
             "release_until": 0.2,
             "revive": True,
