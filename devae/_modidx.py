@@ -274,6 +274,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'devae.run.trained': { 'devae.run.trained.Run': ('run/trained.html#run', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.__init__': ('run/trained.html#run.__init__', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.__repr__': ('run/trained.html#run.__repr__', 'devae/run/trained.py'),
+                                   'devae.run.trained.Run._clear_example': ('run/trained.html#run._clear_example', 'devae/run/trained.py'),
                                    'devae.run.trained.Run._examples': ('run/trained.html#run._examples', 'devae/run/trained.py'),
                                    'devae.run.trained.Run._latents': ('run/trained.html#run._latents', 'devae/run/trained.py'),
                                    'devae.run.trained.Run._open': ('run/trained.html#run._open', 'devae/run/trained.py'),

@@ -27,7 +27,7 @@ def lengthened(steps: int) -> dict[str, Any]:
     quick = RECIPES["quick"]
     return {"steps": steps} | {name: quick[name] * quick["steps"] / steps for name in _OPENING}
 
-# %% ../../nbs/bench/shipping.ipynb #cd147795
+# %% ../../nbs/bench/shipping.ipynb #a2af927b
 def pack(run: Run, path: Path) -> Run:
     "A copy of the finished `run` in the new folder `path`, with float16 weights and their scores."
     folder = RunFolder(run.save(path).path)
@@ -35,8 +35,9 @@ def pack(run: Run, path: Path) -> Run:
     assert checkpoint is not None
     folder.finish(replace(checkpoint, weights={name: w.half() for name, w in checkpoint.weights.items()}))
     (path / "scores.json").unlink()
-    (path / ".lock").unlink(missing_ok=True)
     save_results(Run(folder, data=run._open(None)), folder)
+    for spare in {*path.glob("*.png"), path / ".lock"} - {path / "traversals.png"}:
+        spare.unlink(missing_ok=True)
     return Run(folder)
 
 

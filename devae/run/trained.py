@@ -91,7 +91,7 @@ def _restore(
             note(f"This {role}'s layers differ from those that {path} was trained with. Check it.")
     return model
 
-# %% ../../nbs/run/trained.ipynb #7326fcbe
+# %% ../../nbs/run/trained.ipynb #2d06a6d1
 class Run:
     "A run, finished or not. Get one from `devae.train` or `devae.load`."
 
@@ -187,9 +187,16 @@ class Run:
     def _examples(self) -> Tensor:
         return example_images(self._open(None)) if self._saved_examples is None else self._saved_examples
 
+    def _clear_example(self) -> Tensor:
+        "Of the examples nearer the prior's centre, the one with most edges: the centre can be blue on blue."
+        examples = self._examples()
+        distances = self.encode(examples)[0].square().sum(1)
+        central = examples[distances <= distances.median()]
+        return central[central.diff(dim=-1).abs().flatten(1).sum(1).argmax()]
+
     def _start(self, image: Any = None, space: int = 0) -> Tensor:
-        "The code of `image`, or of the stored example that is nearest to the prior's centre."
-        images = self._examples() if image is None else image
+        "The code of `image`, or of a stored example that is both typical and clear."
+        images = self._clear_example() if image is None else image
         means, _ = self.encode(images[None] if getattr(images, "ndim", 0) == 3 else images, space)
         return means[means.square().sum(1).argmin()]
 
