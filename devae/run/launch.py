@@ -38,8 +38,8 @@ from ..viz.live import LiveCurves, in_notebook
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
 def _enter(folder: RunFolder, record: Record, data: Dataset, here: dict[str, Any]) -> None:
     environments = record.environments or [here]
-    if environments[-1] != here:
-        changed = ", ".join(name for name in here if here[name] != environments[-1].get(name))
+    # What an older release did not record is not known to have changed.
+    if changed := ", ".join(name for name, now in here.items() if environments[-1].get(name, now) != now):
         note(f"Changed since this run stopped: {changed}. It may not end as an unbroken run would.")
         environments = [*environments, here]
     located = replace(record.data, origin=record.data.origin | data.origin)
