@@ -19,7 +19,7 @@ setup(
     license_expression=settings["license"],
     python_requires=f">={settings['min_python']}",
     install_requires=settings["requirements"].split(),
-    extras_require={"dev": settings["dev_requirements"].split()},
+    extras_require={extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "fits")},
     entry_points={"console_scripts": settings["console_scripts"].split()},
     packages=find_packages(include=["devae", "devae.*"]),
     package_data={"devae": ["assets/*/*"]},

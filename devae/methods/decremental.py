@@ -105,7 +105,8 @@ class DeVAE(Method):
             nats = kl(mean, logvar)
             if self.options.tails:
                 nats = nats + self.options.tails * tail_cost(mean, logvar)
-            return (model.error(sample(mean, logvar), images, spaces) + (prices[spaces] * nats).sum(1)).mean()
+            error = model.error(sample(mean, logvar), images, spaces)
+            return (stage.balance * error + (prices[spaces] * nats).sum(1)).mean()
 
         if self.options.estimator == "sum":
             each = torch.arange(self.spaces if self.options.s else 1, device=images.device).split(1)

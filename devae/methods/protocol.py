@@ -29,6 +29,7 @@ class Stage:
     # Space 0 pays nothing for a latent whose mean KL is under this.
     free_kl: float | Tensor = 0.0
     stagger: float = 0.0
+    balance: float = 1.0  # the weight of the reconstruction error
 
     def pressure(self, beta: float | Tensor) -> Tensor:
         "What a pressure that ends at `beta` is now."

@@ -12,24 +12,27 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from ..core.checks import configure, whole
 from ..core.errors import DevaeError, note
 from ..data.dataset import Dataset
-from ..data.sources import load_data
+from ..data.sources import load_data, open_images
 from ..methods.registry import METHODS
 from ..model.autoencoder import Model, build_model
 from ..model.spaces import ACTIVE_KL
 from .evaluation import example_images
-from .identity import claim_any_folder, require_same
+from .holding_out import held_out, memorising
+from .identity import claim_any_folder, preparation_of, require_same
 from .planning import plan
 from .trained import Run, load, save_results
 from ..store.folder import RunFolder
 from ..store.record import Record
 from ..training.devices import borrowed, environment, pick_device, pick_precision, seed_generators
-from ..training.loop import Observer, Progress, fit
+from ..training.loop import Observer, Progress
+from ..training.loop import fit as run_loop
 from ..training.progress import progress_bar
 from ..training.settings import Settings, resolve
 from ..training.trainer import Fetch, Trainer
@@ -66,7 +69,16 @@ def _fetcher(data: Dataset, device: torch.device) -> Fetch:
     take = data.pixels.held_on(device)
     return lambda indices: take(torch.from_numpy(indices).to(device, non_blocking=True))
 
-# %% ../../nbs/run/launch.ipynb #3f968a13
+# %% ../../nbs/run/launch.ipynb #1cd71adf
+def _training_images(data: Dataset, share: float, device: torch.device) -> tuple[Fetch, int]:
+    "A way to fetch the images that are not held out, and their number."
+    fetch, held = _fetcher(data, device), held_out(data, share)
+    if held is None:
+        return fetch, len(data)
+    rows = np.flatnonzero(~held)
+    return lambda indices: fetch(rows[indices]), len(rows)
+
+
 def _fit_in(
     folder: RunFolder, record: Record, model: Model, data: Dataset, observers: list[Observer]
 ) -> None:
@@ -76,23 +88,24 @@ def _fit_in(
         with borrowed(model.device):  # a method may have random weights of its own
             seed_generators(model.device, record.seed)
             method = METHODS[record.method](record.settings)
-        trainer = Trainer(model, method, settings, record.seed, _fetcher(data, model.device), len(data))
+        images = _training_images(data, float(settings.hold_out), model.device)
+        trainer = Trainer(model, method, settings, record.seed, *images)
         if checkpoint is not None:
             trainer.restore(checkpoint)
         _announce(folder, record, trainer)
         curves = [LiveCurves()] if in_notebook() else []
         with progress_bar(trainer.step, settings.steps) as bar:
-            checkpoint = fit(trainer, folder.write_checkpoint, [bar, *curves, *observers])
+            checkpoint = run_loop(trainer, folder.write_checkpoint, [bar, *curves, *observers])
     folder.finish(checkpoint)
 
 
 def _complete(folder: RunFolder, data: Dataset, own: dict[str, nn.Module]) -> Run:
     run = Run(folder, data=data, **own)
     save_results(run, folder)
+    if warning := memorising(run.scores, data, run.record.architecture.likelihood):
+        note(warning)
     if max(run.scores["kl_per_latent"]) <= ACTIVE_KL:
-        note(
-            "No latent is active: the model ignores its input. Try more steps, or lower betas and start_beta."
-        )
+        note("No latent is active: the model ignores its input. Try more steps, or a higher balance.")
     return run
 
 # %% ../../nbs/run/launch.ipynb #167ca783
@@ -106,6 +119,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     labels: Any = None,
     size: int = 64,
+    fit: str = "crop",
     device: str | torch.device = "auto",
     on_step: Callable[[Progress], object] | None = None,
     init: Run | str | os.PathLike[str] | None = None,
@@ -135,7 +149,7 @@ def train(
             raise DevaeError(
                 f"init: {error} (To go on with a run whose init is gone, give out and no init.)"
             ) from error
-    data = load_data(data, labels=labels, size=size)
+    data = load_data(data, labels=labels, size=size, fit=fit)
     record, model = plan(data, method, recipe, seed, asked, own, init)
 
     with ExitStack() as held:
@@ -149,6 +163,7 @@ def train(
             held.enter_context(folder.claim())
         if folder.has("run.json"):
             record = require_same(folder, record)
+            data = open_images(data, preparation_of(record.data))
             if record.architecture != model.architecture:  # it was begun under an earlier recipe
                 model = build_model(record.architecture, seed, **own)
         _fit_in(folder, record, model.to(where), data, [on_step] if on_step else [])

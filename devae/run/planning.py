@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['plan']
 
-# %% ../../nbs/run/planning.ipynb #e978c0bf
+# %% ../../nbs/run/planning.ipynb #125efacf
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -13,10 +14,13 @@ from ..core.errors import DevaeError
 from ..data.dataset import Dataset
 from ..methods.registry import METHODS
 from ..model.autoencoder import Architecture, Model, build_model
+from .evaluation import scored_indices
+from .holding_out import usual_share
 from .identity import describe_data, describe_network
 from .trained import Run, load_weights
 from ..store.record import Record
 from ..store.tensors import checksum
+from ..training.balance import balance_for
 from ..training.settings import resolve
 
 # %% ../../nbs/run/planning.ipynb #cdee6f06
@@ -45,7 +49,19 @@ def _start_from(init: Run, model: Model) -> dict[str, Any]:
     load_weights(model, init.model.state_dict(), init.path.name)
     return {"path": str(init.path), "checksum": checksum(model.state_dict()), "finished": init.finished}
 
-# %% ../../nbs/run/planning.ipynb #4f984530
+# %% ../../nbs/run/planning.ipynb #02238224
+def _follow_data(settings: dict[str, Any], data: Dataset) -> None:
+    if settings["likelihood"] == "auto":
+        settings["likelihood"] = "bernoulli" if data.pixels.binary else "gaussian"
+    if settings["hold_out"] == "auto":
+        settings["hold_out"] = usual_share(data)
+    if settings["balance"] == "auto":
+        count = min(512, max(16, 2**24 // math.prod(data.shape)))
+        settings["balance"] = balance_for(
+            data.images(scored_indices(len(data))[:count]), settings["likelihood"]
+        )
+
+
 def plan(
     data: Dataset,
     method: str,
@@ -61,8 +77,7 @@ def plan(
     for name, roles in _EDITS.items():
         if settings[name] and own.keys() & roles:
             raise DevaeError(f"{name} works only with the built-in {' and '.join(roles)}. Leave it out.")
-    if settings["likelihood"] == "auto":
-        settings["likelihood"] = "bernoulli" if data.pixels.binary else "gaussian"
+    _follow_data(settings, data)
 
     shared = {name: settings[name] for name in ("latents", "network", "likelihood", "gates")}
     architecture = Architecture(data.shape, spaces=METHODS[method](settings).spaces, **shared)

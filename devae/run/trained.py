@@ -21,11 +21,13 @@ from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import atomic
 from ..data.dataset import Dataset
-from ..data.sources import load_data
+from ..data.sources import open_images
+from ..data.streaming import prepared_batches
 from ..model.autoencoder import Model, build_model
 from ..model.invariance import check_invariance
 from .evaluation import batch_length, evaluate, example_images, scored_factors, scored_posteriors
-from .identity import describe_network, reopen
+from .holding_out import held_out
+from .identity import describe_network, preparation_of, reopen
 from ..store.folder import RunFolder
 from ..store.record import Record
 from ..viz import charts
@@ -55,12 +57,10 @@ def _in_batches(model: Model, function: Callable[[Tensor], Tensor], rows: Tensor
     return torch.cat([function(part.to(model.device)).cpu() for part in rows.split(batch_length(model))])
 
 
-def _encode(model: Model, images: Any, space: int) -> tuple[Tensor, Tensor]:
-    remedy = "devae.load_data(array).images(indices) brings other layouts and ranges into this form."
-    images = _floats("images", images, model.architecture.shape, remedy)
-    if len(images) and not 0 <= images.min() <= images.max() <= 1:
-        raise DevaeError(f"The images go from {images.min():g} to {images.max():g}, not 0 to 1. {remedy}")
-    both = _in_batches(model, lambda batch: torch.stack(model.encode(batch, space), dim=1), images)
+@torch.no_grad()
+def _encode(model: Model, batches: Iterable[Tensor], space: int) -> tuple[Tensor, Tensor]:
+    model.eval()
+    both = torch.cat([torch.stack(model.encode(batch.to(model.device), space), 1).cpu() for batch in batches])
     return both[:, 0].contiguous(), both[:, 1].contiguous()
 
 # %% ../../nbs/run/trained.ipynb #b87ef616
@@ -119,8 +119,12 @@ class Run:
         return Run(copy, data=self._data, **own)
 
     def encode(self, images: Any, space: int = 0) -> tuple[Tensor, Tensor]:
-        "The posterior means and log-variances (n, latents) of `images` (n, C, H, W) in [0, 1]."
-        return _encode(self.model, images, self._space(space))
+        """The posterior means and log-variances (n, latents) of `images`: anything that `load_data` takes.
+
+        They are prepared as the training images were. A tensor with values from 0 to 1 keeps those values.
+        """
+        batches = prepared_batches(images, preparation_of(self.record.data), batch_length(self.model))
+        return _encode(self.model, batches, self._space(space))
 
     def decode(self, z: Any, space: int = 0) -> Tensor:
         "The images (n, C, H, W) in [0, 1] for the codes `z` (n, latents)."
@@ -136,7 +140,9 @@ class Run:
         codes: str = "means",
     ) -> dict[str, Any]:
         "Scores on `data`, by default the training data. `codes` is 'means' or 'samples'."
-        return evaluate(self.model.eval(), self._open(data), metrics, self._space(space), codes)
+        data, share = self._open(data), self.settings.get("hold_out", 0)
+        held = held_out(data, share) if share and data.digest == self.record.data.digest else None
+        return evaluate(self.model.eval(), data, metrics, self._space(space), codes, held)
 
     @cached_property
     def scores(self) -> dict[str, Any]:
@@ -148,19 +154,21 @@ class Run:
         data = self._open(data)
         return check_invariance(self.model, *scored_posteriors(self.model.eval(), data), scored_factors(data))
 
-    def plot_traversals(self, *, image: Any = None, space: int = 0) -> Picture:
-        "Each active latent moved from -2 to 2, starting from `image` (C, H, W) or a typical one."
-        return pictures.plot_traversals(self, self._start(image, space), *self._latents(), space)
+    def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
+        "Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`."
+        return pictures.plot_traversals(self, self._start(image, space), *self._latents(), space, channels)
 
-    def plot_samples(self, *, space: int = 0, seed: int = 0) -> Picture:
+    def plot_samples(self, *, space: int = 0, seed: int = 0, channels: Any = None) -> Picture:
         "Images decoded from random codes."
         return pictures.plot_samples(
-            self, self.record.architecture.latents, space, whole("seed", seed, least=0)
+            self, self.record.architecture.latents, space, whole("seed", seed, least=0), channels
         )
 
-    def plot_reconstructions(self) -> Picture:
+    def plot_reconstructions(self, *, channels: Any = None) -> Picture:
         "Some training images, and their reconstruction in each space."
-        return pictures.plot_reconstructions(self, self._examples()[:8], self.record.architecture.spaces)
+        return pictures.plot_reconstructions(
+            self, self._examples()[:8], self.record.architecture.spaces, channels
+        )
 
     def plot_information(self) -> Picture:
         "The mutual information of each latent with each factor, as a heat map."
@@ -179,10 +187,9 @@ class Run:
         return whole("space", space, least=0, most=self.record.architecture.spaces - 1)
 
     def _open(self, data: Any) -> Dataset:
-        size = self.record.architecture.shape[-1]
         if data is None and self._data is None:
-            self._data = reopen(self.record.data, size)
-        return load_data(self._data if data is None else data, size=size)
+            self._data = reopen(self.record.data)
+        return open_images(self._data if data is None else data, preparation_of(self.record.data))
 
     def _examples(self) -> Tensor:
         return example_images(self._open(None)) if self._saved_examples is None else self._saved_examples

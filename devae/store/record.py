@@ -17,8 +17,8 @@ from ..core.files import write_json
 from ..model.autoencoder import LIKELIHOODS, Architecture
 from ..model.networks import NETWORKS
 
-# %% ../../nbs/store/record.ipynb #13d7f01f
-FORMAT = 1
+# %% ../../nbs/store/record.ipynb #f560b47b
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class DataRecord:
     origin: dict[str, str]
     factor_names: list[str]
     factor_entropies: list[float]
+    preparation: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -82,10 +83,13 @@ def read_record(path: Path) -> Record:
         version = whole("format", stored["format"])
         if version <= FORMAT:
             whole("steps", stored["settings"]["steps"])
-            parts = {
-                "architecture": _architecture(stored["architecture"]),
-                "data": _typed(DataRecord, stored["data"]),
-            }
+            architecture = _architecture(stored["architecture"])
+            if version == 1:  # it took only images of the right shape, and divided by their type's range
+                stored["data"]["preparation"] = {
+                    "size": architecture.shape[-1],
+                    "channels": architecture.shape[0],
+                }
+            parts = {"architecture": architecture, "data": _typed(DataRecord, stored["data"])}
             record: Record = _typed(Record, stored | parts)
             return record
     except (OSError, ValueError, KeyError, TypeError, DevaeError) as error:

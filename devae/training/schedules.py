@@ -33,7 +33,10 @@ def stage_at(step: int, settings: Settings) -> Stage:
     release = 1.0 if step >= end else max(0, step - start) / max(1, end - start)
     free = step_at(settings.revive_at, settings) <= step < step_at(settings.free_until, settings)
     free_kl = settings.free_kl if settings.revive and free else 0.0
-    return Stage(step, settings.steps, settings.start_beta, release, free_kl, settings.stagger)
+    balance = (
+        1.0 if isinstance(settings.balance, str) else settings.balance
+    )  # 'auto', with no data to settle it
+    return Stage(step, settings.steps, settings.start_beta, release, free_kl, settings.stagger, balance)
 
 # %% ../../nbs/training/schedules.ipynb #f8b233d4
 @lru_cache(maxsize=2)

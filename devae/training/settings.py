@@ -22,6 +22,10 @@ def _share(default: float, about: str) -> Any:
     return setting(default, about, number, most=1)
 
 
+def _auto_or(name: str, value: Any, **bounds: float) -> float | str:
+    return "auto" if isinstance(value, str) and value == "auto" else number(name, value, **bounds)
+
+
 @dataclass(frozen=True)
 class Settings:
     "The settings that every method shares."
@@ -38,6 +42,14 @@ class Settings:
     precision: str = setting(
         "auto", "'float32', or 'bfloat16' inside the networks; 'auto' takes that where the hardware has it.",
         choice, among=("auto", "float32", "bfloat16"),
+    )  # fmt: skip
+    balance: float | str = setting(
+        1.0, "The weight of the reconstruction error; 'auto' makes up for the images' contrast and size.",
+        _auto_or, least=1e-9, most=1e9,
+    )  # fmt: skip
+    hold_out: float | str = setting(
+        0.0, "The share of images that training never sees; 'auto' takes a tenth of a small set.",
+        _auto_or, most=0.9,
     )  # fmt: skip
     optimizer: str = setting(
         "adam", "'adam', or 'muon' on the hidden layers.", choice, among=("adam", "muon")
@@ -67,6 +79,8 @@ RECIPES: Registry[dict[str, Any]] = Registry(
             "batch_size": 64,
             "learning_rate": 1e-3,
             "network": "lean",
+            "balance": "auto",
+            "hold_out": "auto",
             "optimizer": "muon",
             "warmup": 1 / 60,
             "decay": 0.3,

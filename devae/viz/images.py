@@ -8,13 +8,14 @@ __all__ = ['plot_traversals', 'plot_samples', 'plot_reconstructions']
 # %% ../../nbs/viz/images.ipynb #eea24eef
 from collections.abc import Sequence
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..model.spaces import ACTIVE_KL, sample
-from .canvas import GAP, Codec, Picture, mosaic
+from .canvas import GAP, Codec, Picture, in_colour, mosaic
 from .latents import shown_latents
 
 # %% ../../nbs/viz/images.ipynb #016f0632
@@ -34,14 +35,19 @@ def _grid(images: Tensor, *, top: Sequence[str] = (), left: Sequence[str] = (), 
 # %% ../../nbs/viz/images.ipynb #069a84e8
 @torch.no_grad()
 def plot_traversals(
-    codec: Codec, code: Tensor, kl: Sequence[float], titles: Sequence[str] = (), space: int = 0
+    codec: Codec,
+    code: Tensor,
+    kl: Sequence[float],
+    titles: Sequence[str] = (),
+    space: int = 0,
+    channels: Any = None,
 ) -> Picture:
     "A column for each active latent, around `code`."
     latents, values = shown_latents(kl), torch.linspace(-2, 2, 7)
     z = code.repeat(len(values), len(latents), 1)
     for column, latent in enumerate(latents):
         z[:, column, latent] = values
-    images = torch.stack([codec.decode(row, space) for row in z])
+    images = torch.stack([in_colour(codec.decode(row, space), channels) for row in z])
     top = [
         f"{fill(titles[i], 12, max_lines=2, placeholder='…')}\nz{i}" if titles else f"z{i}" for i in latents
     ]
@@ -50,16 +56,19 @@ def plot_traversals(
 
 # %% ../../nbs/viz/images.ipynb #bd1089d8
 @torch.no_grad()
-def plot_samples(codec: Codec, latents: int, space: int = 0, seed: int = 0) -> Picture:
+def plot_samples(codec: Codec, latents: int, space: int = 0, seed: int = 0, channels: Any = None) -> Picture:
     "Images decoded from N(0, I)."
     z = torch.randn(32, latents, generator=torch.Generator().manual_seed(seed))
-    images = codec.decode(z, space)
+    images = in_colour(codec.decode(z, space), channels)
     return _grid(images.reshape(4, 8, *images.shape[1:]), title="Random samples")
 
 
 @torch.no_grad()
-def plot_reconstructions(codec: Codec, images: Tensor, spaces: int) -> Picture:
+def plot_reconstructions(codec: Codec, images: Tensor, spaces: int, channels: Any = None) -> Picture:
     "`images`, and under them their reconstruction in each space."
     generator = torch.Generator().manual_seed(0)
     rows = [codec.decode(sample(*codec.encode(images, space), generator), space) for space in range(spaces)]
-    return _grid(torch.stack([images, *rows]), left=["data", *(f"space {space}" for space in range(spaces))])
+    return _grid(
+        in_colour(torch.stack([images, *rows]), channels),
+        left=["data", *(f"space {space}" for space in range(spaces))],
+    )
