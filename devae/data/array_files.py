@@ -89,14 +89,16 @@ def read_arrays(path: Path, arrays: Arrays, key: str, how: Preparation) -> Datas
     images = arrays[key]()
     stack = oriented(images, how.channels)
     count, channels, height, width = stack.shape
-    factors = stored_factors(arrays, images) if key in ("imgs", "images") or len(arrays) == 2 else None
     if max(math.prod(stack.shape), count * channels * how.size**2) * stack.dtype.itemsize <= MOST_IN_MEMORY:
         pixels = read_pixels(images, how)
     else:
         pixels = _from_cache(path, key, stack, how)
         note_cropping(count * (height != width), how)
     data = Dataset(pixels, path.name, preparation=how)
-    if factors is not None:
+    binary = pixels.binary or (channels == 1 and height != how.size)  # resizing makes greys
+    if (key in ("imgs", "images") or len(arrays) == 2) and (
+        factors := stored_factors(arrays, images, binary)
+    ):
         data = with_labels(data, factors[0])
         data = replace(data, factor_names=factors[1] or data.factor_names)
     return data

@@ -17,12 +17,13 @@ from numpy.typing import NDArray
 from ..core.errors import DevaeError
 
 # %% ../../nbs/data/columns.ipynb #0f54a302
-_MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "<na>", "nat", "-", "–", "?"}
+_MISSING = {"", "na", "n/a", "nan", "null", "<na>", "nat", "-", "–", "?", "inf", "-inf", "infinity"}
+_SHEET_ERROR = re.compile(r"#(n/a|n/?v|name\?|[\w/]+!)")
 
 
 def _number(cell: str, point: str, grouping: str) -> float:
     "NaN if `cell` is no number."
-    cell = re.sub(r"^[$€£]\s?|\s?[%$€£]$", "", cell.replace("−", "-"))
+    cell = re.sub(r"^[$€£]\s?|\s?[%$€£]$", "", unicodedata.normalize("NFKC", cell).replace("−", "-"))
     whole = rf"\d*|[1-9]\d{{0,2}}(?:[{grouping}\s'\u2019]\d{{3}})+"
     found = re.fullmatch(rf"([-+]?(?:{whole}))(?:[{point}](\d*))?(e[-+]?\d+)?", cell)
     if not found or not re.search(r"\d", found[1] + (found[2] or "")):
@@ -60,7 +61,7 @@ def as_classes(name: str, column: pd.Series, semicolons: bool = False) -> tuple[
     "The class of each row, and whether the column is an identifier."
     places, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
     cells = [unicodedata.normalize("NFC", cell).strip().casefold() for cell in distinct]
-    present = sorted(set(cells) - _MISSING)
+    present = sorted(cell for cell in set(cells) - _MISSING if not _SHEET_ERROR.fullmatch(cell))
     numbers = _numbers(name, present, semicolons)
     meaning = dict(zip(present, range(len(present)) if numbers is None else numbers, strict=True))
     values = np.array([meaning.get(cell, np.nan) for cell in cells], np.float64)[places]

@@ -68,6 +68,8 @@ def _factors(table: pd.DataFrame, as_given: bool, has_identifiers: bool) -> tupl
             left_out.append(f"{name} (it never repeats)")
         elif 2 * (classes >= 0).sum() < with_row:
             left_out.append(f"{name} (mostly empty)")
+        elif classes.max() == 0 and has_identifiers and not as_given:
+            left_out.append(f"{name} (it never varies)")
         else:
             complete &= classes >= 0
             factors.append(column.to_numpy(np.int64) if as_given else classes)

@@ -42,12 +42,12 @@ def _shapes3d(values: NDArray[Any]) -> Factors | None:
     )
 
 
-def stored_factors(arrays: Arrays, images: Stack) -> Factors | None:
+def stored_factors(arrays: Arrays, images: Stack, binary: bool) -> Factors | None:
     "The classes that a file has for its `images`, and their names if the layout is a known one."
     count = images.shape[0]
     if key := next((key for key in ("latents_classes", "latents/classes") if key in arrays), None):
         classes = _table(arrays[key](), count)
-        is_dsprites = len(images.shape) == 3 and classes.shape[1] == 6 and not classes[:, 0].any()
+        is_dsprites = binary and classes.shape[1] == 6 and not classes[:, 0].any()
         return (classes[:, 1:], tuple(sprites.FACTORS)) if is_dsprites else (classes, ())
     if "labels" in arrays and images.shape[1:] == (64, 64, 3):
         labels = arrays["labels"]()

@@ -22,7 +22,7 @@ UNBOUNDED = 0.0
 
 def white_of(low: float, high: float, dtype: np.dtype[Any]) -> float:
     "The value of white in data of `dtype` that goes from `low` to `high`."
-    slack = 1e-3 * min(high, 1)
+    slack = 1e-3
     if low >= -slack:
         if high <= 1 + slack:
             return 1.0

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from PIL import Image
 
 from ..core.errors import DevaeError, unknown
 from ..core.files import user_path
@@ -85,7 +86,7 @@ def _read(source: Any, how: Preparation) -> Dataset:
         data = _read_path(path, key, how)
         name = user_path(source).name if data.name == path.name and not key else data.name  # of a link
         return replace(data, name=name, origin={"source": f"{path}:{key}" if key else str(path)})
-    if hasattr(source, "getexif"):  # a Pillow image
+    if isinstance(source, Image.Image):
         source = [source]
     if is_sequence(source):
         return read_sequence(source, how)

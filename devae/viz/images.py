@@ -49,7 +49,8 @@ def plot_traversals(
         z[:, column, latent] = values
     images = torch.stack([in_colour(codec.decode(row, space), channels) for row in z])
     top = [
-        f"{fill(titles[i], 12, max_lines=2, placeholder='…')}\nz{i}" if titles else f"z{i}" for i in latents
+        f"{fill(titles[i].replace('_', ' '), 12, max_lines=2, placeholder='…')}\nz{i}" if titles else f"z{i}"
+        for i in latents
     ]
     left = [f"{value:.1f}" for value in values.round(decimals=3) + 0]
     return _grid(images, top=top, left=left, title="" if max(kl) > ACTIVE_KL else "No latent is active")
