@@ -3,7 +3,7 @@
 from configparser import ConfigParser
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
 parser = ConfigParser()
 parser.read_string(Path("settings.ini").read_text(encoding="utf-8"))
@@ -21,6 +21,6 @@ setup(
     install_requires=settings["requirements"].split(),
     extras_require={extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "fits")},
     entry_points={"console_scripts": settings["console_scripts"].split()},
-    packages=find_packages(include=["devae", "devae.*"]),
+    packages=find_namespace_packages(include=["devae", "devae.*"], exclude=["*.__pycache__"]),
     package_data={"devae": ["assets/*/*"]},
 )

@@ -8,9 +8,11 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import nbformat
 from nbclient import NotebookClient
+from warm_kernel import WarmKernel
 
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -52,7 +54,8 @@ def run(path: Path, save: bool) -> tuple[bool, str]:
     )
     started = time.monotonic()
     try:
-        client.execute()
+        with mock.patch("jupyter_client.provisioning.local_provisioner.launch_kernel", WarmKernel):
+            client.execute()
     except Exception as error:
         return False, f"FAILED {path}\n{COLOUR_CODES.sub('', str(error))}"
     printed = "\n".join(out.get("text", "") for cell in notebook.cells for out in cell.get("outputs", []))

@@ -124,7 +124,7 @@ def decode_all(
             )
             facts = write_rows(file, form, (values.watch(image) for _, image in images))
     skipped = {item: failed[item] for item in items if item in failed}
-    if len(skipped) == len(items):
+    if all(item in skipped for item in items):
         raise DevaeError(f"No image can be used. Mend or replace these:{name_some(skipped)}")
     white = white_of(values.low, values.high, np.dtype(depth))
     return facts | {

@@ -74,8 +74,10 @@ def read_sequence(items: Any, how: Preparation) -> Dataset:
             files.append(cast(BinaryIO, held.enter_context(spool)))
             return files[0]
 
-        facts = decode_all(range(len(items)), lambda i: _opened(items[i], how.size), how, room, paths)
-        if skipped := {names[i] if names else f"item {i}": why for i, why in facts["skipped"].items()}:
+        titles = names or [f"item {i}" for i in range(len(items))]
+        places = {title: i for i, title in enumerate(titles)}
+        facts = decode_all(titles, lambda title: _opened(items[places[title]], how.size), how, room, paths)
+        if skipped := facts["skipped"]:
             raise DevaeError(f"Some images cannot be used. Mend them, or leave them out:{name_some(skipped)}")
         (file,) = files
         file.flush()

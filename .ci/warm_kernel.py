@@ -1,0 +1,50 @@
+"""Starts a kernel as a fork of a process that has already imported the large libraries.
+
+Importing torch takes longer than most notebooks take to run. A fork is still a process of its own,
+with nothing of devae in it, so no state passes from one notebook to the next.
+"""
+
+import multiprocessing
+import os
+
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    ["nbclient", "torch", "torch._dynamo", "pandas", "matplotlib.figure", "hypothesis", "ipykernel.kernelapp"]
+)
+
+
+def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
+    import atexit
+
+    from ipykernel.kernelapp import launch_new_instance
+
+    os.setsid()  # the client signals the kernel's whole group
+    os.chdir(folder)
+    os.environ.update(variables)
+    try:
+        launch_new_instance([*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"])
+    finally:
+        atexit._run_exitfuncs()  # a fork would end without them, and leave its scratch folder
+
+
+class WarmKernel:
+    """As much of `subprocess.Popen` as jupyter_client uses."""
+
+    stdin = stdout = stderr = None
+
+    def __init__(self, command: list[str], *, cwd: str, env: dict[str, str], **_: object) -> None:
+        self.process = FORKS.Process(target=serve, args=(command[command.index("-f") :], cwd, env))
+        self.process.start()
+        self.pid = self.process.pid
+        while self.poll() is None and os.getpgid(self.pid) != self.pid:  # the client reads the group next
+            self.process.join(0.01)
+
+    def poll(self) -> int | None:
+        return self.process.exitcode
+
+    def wait(self) -> int | None:
+        self.process.join()
+        return self.poll()
+
+    def send_signal(self, number: int) -> None:
+        os.kill(self.pid, number)
