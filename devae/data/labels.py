@@ -55,7 +55,7 @@ def _aligned(table: pd.DataFrame, data: Dataset) -> tuple[pd.DataFrame, bool]:
             return others.astype(object).reindex(found[1][: len(data)]), True
     return table.iloc[_rows_by_order(table, data)], False
 
-# %% ../../nbs/data/labels.ipynb #cdbde387
+# %% ../../nbs/data/labels.ipynb #d2491c1f
 def _factors(table: pd.DataFrame, as_given: bool, has_identifiers: bool) -> tuple[list[Any], list[str], Any]:
     factors, names, left_out = [], [], []
     semicolons = table.attrs.get("delimiter") == ";"
@@ -74,6 +74,8 @@ def _factors(table: pd.DataFrame, as_given: bool, has_identifiers: bool) -> tupl
             complete &= classes >= 0
             factors.append(column.to_numpy(np.int64) if as_given else classes)
             names.append(name)
+            if (count := classes.max() + 1) > max(20, (classes >= 0).sum() / 5):
+                note(f"{name} has {count:,} classes of few images each, which inflates scores. Group them.")
     if left_out:
         note(f"Not factors: {', '.join(left_out)}.")
     return factors, names, complete
