@@ -4,17 +4,19 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 METADATA := settings.ini setup.py pyproject.toml constraints.txt
 NBS ?= nbs
 
-.PHONY: demo test lab sync outputs wheel-test
+.PHONY: demo test lint lab sync outputs wheel-test
 
 demo: .venv/installed  ## Train on sprites; scores and figures go to runs/demo
 	$(BIN)/devae train --data sprites --out runs/demo
 
-test: .venv/installed-dev  ## Every check; NBS=nbs/model limits the notebooks that run
+test: lint  ## Every check; NBS=nbs/model limits the notebooks that run
+	$(BIN)/python .ci/run_notebooks.py $(NBS)
+
+lint: .venv/installed-dev  ## The checks that run no notebook
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check_export
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
-	$(BIN)/python .ci/run_notebooks.py $(NBS)
 
 lab: .venv/installed-dev  ## JupyterLab, where saving a notebook exports it
 	$(BIN)/jupyter lab --config=.ci/jupyter_config.py nbs/index.ipynb

@@ -72,8 +72,8 @@ def main() -> None:
     parser.add_argument("--save", action="store_true", help="store the outputs of those that pass")
     arguments = parser.parse_args()
 
-    # Kernels run side by side, so each gets one thread.
-    os.environ["OMP_NUM_THREADS"] = "1"
+    # Kernels run side by side, so each gets one thread, and one that asks for more must not spin.
+    os.environ.update(OMP_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
     # Notebooks change folder, and call the `devae` command of this environment.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     if os.environ.get("DEVAE_TEST_DATA"):

@@ -19,6 +19,7 @@ def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
     from ipykernel.kernelapp import launch_new_instance
 
     os.setsid()  # the client signals the kernel's whole group
+    multiprocessing.set_start_method(None, force=True)  # as in a kernel that was started afresh
     os.chdir(folder)
     os.environ.update(variables)
     try:
