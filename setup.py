@@ -19,7 +19,7 @@ setup(
     license_expression=settings["license"],
     python_requires=f">={settings['min_python']}",
     install_requires=settings["requirements"].split(),
-    extras_require={extra: settings[f"{extra}_requirements"].split() for extra in ("dev", "fits")},
+    extras_require={name: settings[f"{name}_requirements"].split() for name in ("dev", "fits", "cluster")},
     entry_points={"console_scripts": settings["console_scripts"].split()},
     packages=find_namespace_packages(include=["devae", "devae.*"], exclude=["*.__pycache__"]),
     package_data={"devae": ["assets/*/*"]},

@@ -16,12 +16,14 @@ FORKS.set_forkserver_preload(
 def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
     import atexit
 
+    import matplotlib
     from ipykernel.kernelapp import launch_new_instance
 
     os.setsid()  # the client signals the kernel's whole group
     multiprocessing.set_start_method(None, force=True)  # as in a kernel that was started afresh
     os.chdir(folder)
     os.environ.update(variables)
+    matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"  # it was imported too early
     try:
         launch_new_instance([*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"])
     finally:

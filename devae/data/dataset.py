@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Take', 'Pixels', 'Rows', 'Dataset', 'known_factors']
 
-# %% ../../nbs/data/dataset.ipynb #2065d10f
+# %% ../../nbs/data/dataset.ipynb #85bb70f4
 import hashlib
 import math
+import mmap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,6 +20,19 @@ from numpy.typing import NDArray
 
 from ..core.errors import DevaeError
 from .preparation import Preparation
+
+# %% ../../nbs/data/dataset.ipynb #e8f40a2f
+def _read_ahead(rows: NDArray[Any], indices: NDArray[np.int64]) -> None:
+    mapped: Any = rows
+    while isinstance(mapped, np.ndarray):
+        mapped = mapped.base
+    if isinstance(mapped, mmap.mmap) and hasattr(mmap, "MADV_WILLNEED") and rows.flags.c_contiguous:
+        first, length = (
+            rows.ctypes.data - np.frombuffer(mapped, np.uint8).ctypes.data,
+            rows.nbytes // len(rows),
+        )
+        for start in (first + np.mod(indices, len(rows), dtype=np.int64) * length).tolist():
+            mapped.madvise(mmap.MADV_WILLNEED, start - start % mmap.PAGESIZE, length + start % mmap.PAGESIZE)
 
 # %% ../../nbs/data/dataset.ipynb #8cb3599f
 Take = Callable[[torch.Tensor], torch.Tensor]
@@ -50,7 +64,7 @@ class Pixels(Protocol):
         "A hash that changes when any pixel does."
         ...
 
-# %% ../../nbs/data/dataset.ipynb #71137c95
+# %% ../../nbs/data/dataset.ipynb #58e737f3
 @dataclass(frozen=True, eq=False)
 class Rows:
     "A row of `rows` per image: packed bits where `white` is None, or else levels from 0 to `white`."
@@ -81,6 +95,7 @@ class Rows:
         return np.array([low, np.where(high > low, high - low, 1)], np.float32)[..., None, None]
 
     def take(self, indices: NDArray[np.int64]) -> NDArray[np.float32]:
+        _read_ahead(self.rows, indices)
         rows = np.asarray(self.rows[indices])
         if self.white is None:
             rows = np.unpackbits(rows, axis=1, count=math.prod(self.shape))

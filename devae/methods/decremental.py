@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['rising', 'space_weights', 'draw_spaces', 'DeVAEOptions', 'DeVAE']
 
-# %% ../../nbs/methods/decremental.ipynb #adc5d86b
+# %% ../../nbs/methods/decremental.ipynb #a6c9bafd
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -19,6 +19,7 @@ from ..core.errors import DevaeError
 from .independence import dependence
 from .priors import tail_cost
 from .protocol import Method, Stage
+from ..model.ablations import LINKS
 from ..model.autoencoder import Model
 from ..model.spaces import ACTIVE_KL, kl, sample
 
@@ -50,7 +51,7 @@ def draw_spaces(weights: Tensor, count: int) -> Tensor:
     edges = count * weights.cumsum(0)[:-1]
     return (offset >= edges - teeth[:, None]).sum(1)  # adding the offset to a tooth could round it up
 
-# %% ../../nbs/methods/decremental.ipynb #2bce44e4
+# %% ../../nbs/methods/decremental.ipynb #3a354371
 @dataclass(frozen=True)
 class DeVAEOptions:
     "DeVAE's own settings. The defaults are the paper's."
@@ -67,6 +68,9 @@ class DeVAEOptions:
         choice,
         among=("batch", "image", "sum"),
     )
+    link: str = setting(
+        "dit", "What ties the spaces; 'matrix' and 'parallel' are ablations.", choice, among=LINKS
+    )
     tails: float = setting(0.0, "How much lighter the prior's tails are than a Gaussian's.", number, most=2)
     independence: float = setting(0.0, "The weight of a penalty on dependent latents.", number, most=1e30)
 
@@ -78,6 +82,7 @@ class DeVAE(Method):
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "quick": {"s": 0.55, "estimator": "image", "tails": 2.0, "independence": 10.0}
     }
+    staged = True
     replayable = True
     options: DeVAEOptions
     betas: Tensor
@@ -94,14 +99,15 @@ class DeVAE(Method):
         return len(self.options.betas)
 
     def loss(self, model: Model, images: Tensor, stage: Stage) -> Tensor:
-        first = model.encode(images)
+        unlinked = model.unlinked(images)
+        first = model.spaces.forward(*unlinked, 0)
         # The price of a nat, for each space and latent.
         prices = stage.pressure(self.betas)[:, None] * stage.surcharges(first[0].shape[1], images.device)
         with torch.no_grad():
             prices[0] *= kl(*first).mean(0).clamp(min=0) >= stage.free_kl
 
         def loss_in(spaces: Tensor) -> Tensor:
-            mean, logvar = model.spaces.forward(*first, spaces)
+            mean, logvar = model.spaces.forward(*unlinked, spaces)
             nats = kl(mean, logvar)
             if self.options.tails:
                 nats = nats + self.options.tails * tail_cost(mean, logvar)
@@ -114,11 +120,8 @@ class DeVAE(Method):
         else:
             loss = loss_in(draw_spaces(self.weights, len(images) if self.options.estimator == "image" else 1))
         if self.options.independence:
-            loss = loss + self.options.independence * self._dependence(model, *first)
+            with torch.no_grad():
+                activity = kl(*model.spaces.forward(*unlinked, self.spaces - 1)).mean(0) / ACTIVE_KL
+            with torch.autocast(images.device.type, enabled=False):
+                loss = loss + self.options.independence * dependence(first[0], activity.clamp(max=1))
         return loss
-
-    def _dependence(self, model: Model, mean: Tensor, logvar: Tensor) -> Tensor:
-        with torch.no_grad():
-            activity = kl(*model.spaces.forward(mean, logvar, self.spaces - 1)).mean(0) / ACTIVE_KL
-        with torch.autocast(mean.device.type, enabled=False):
-            return dependence(mean, activity.clamp(max=1))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LIKELIHOODS', 'Architecture', 'Model', 'build_model']
 
-# %% ../../nbs/model/autoencoder.ipynb #33d4e66b
+# %% ../../nbs/model/autoencoder.ipynb #17bcd0a8
 from copy import deepcopy
 from dataclasses import dataclass
 
@@ -15,8 +15,9 @@ from torch.nn import functional
 
 from ..core.errors import DevaeError
 from ..core.registry import Registry
+from .ablations import LINKS, Link
 from .networks import build_networks
-from .spaces import Spaces, pick
+from .spaces import pick
 
 # %% ../../nbs/model/autoencoder.ipynb #f43828d2
 def _bernoulli(logits: Tensor, images: Tensor) -> Tensor:
@@ -29,7 +30,7 @@ def _gaussian(logits: Tensor, images: Tensor) -> Tensor:
 
 LIKELIHOODS = Registry("likelihood", {"bernoulli": _bernoulli, "gaussian": _gaussian})
 
-# %% ../../nbs/model/autoencoder.ipynb #bf4b4061
+# %% ../../nbs/model/autoencoder.ipynb #4a197743
 @dataclass(frozen=True)
 class Architecture:
     "The shape of a model, for images of `shape` (C, H, W)."
@@ -40,8 +41,9 @@ class Architecture:
     network: str = "paper"
     likelihood: str = "bernoulli"
     gates: bool = False
+    link: str = "dit"
 
-# %% ../../nbs/model/autoencoder.ipynb #a033e007
+# %% ../../nbs/model/autoencoder.ipynb #36aaf477
 class Model(nn.Module):
     "DeVAE's networks. `encoder` and `decoder`, if given, replace the built-in ones."
 
@@ -51,11 +53,12 @@ class Model(nn.Module):
         super().__init__()
         self.architecture = architecture
         count, latents = architecture.spaces, architecture.latents
-        built_in = build_networks(architecture.network, architecture.shape, latents)
+        heads = count if architecture.link == "parallel" else 1
+        built_in = build_networks(architecture.network, architecture.shape, latents, heads)
         self.encoder: nn.Module = built_in[0] if encoder is None else encoder
         self.decoder: nn.Module = built_in[1] if decoder is None else decoder
         self.built_in = encoder is None and decoder is None
-        self.spaces = Spaces(count, latents)
+        self.spaces: Link = LINKS[architecture.link](count, latents)
         self.embedding = nn.Parameter(torch.randn(count, latents))
         self.gates = nn.Parameter(torch.ones(count, latents)) if architecture.gates else None
 
@@ -63,11 +66,15 @@ class Model(nn.Module):
     def device(self) -> torch.device:
         return self.embedding.device
 
-    def encode(self, images: Tensor, space: int | Tensor = 0) -> tuple[Tensor, Tensor]:
-        "The posterior's mean and log-variance in `space`."
+    def unlinked(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        "The encoder's means and log-variances, from which `spaces` makes each space's."
         output = self.encoder(images)
         mean, logvar = output.chunk(2, dim=1) if isinstance(output, Tensor) else output
-        return self.spaces.forward(mean.float(), logvar.float(), space)
+        return mean.float(), logvar.float()
+
+    def encode(self, images: Tensor, space: int | Tensor = 0) -> tuple[Tensor, Tensor]:
+        "The posterior's mean and log-variance in `space`."
+        return self.spaces.forward(*self.unlinked(images), space)
 
     def logits(self, z: Tensor, space: int | Tensor = 0) -> Tensor:
         "The decoder's output for codes from `space`."

@@ -45,12 +45,12 @@ def compare_spaces(means: Sequence[NDArray[np.float64]], factors: NDArray[Any] |
     table["holds"] = (table.filter(like="change") <= TOLERANCE).all(axis=1)
     return table.rename_axis("space")
 
-# %% ../../nbs/model/invariance.ipynb #e631098e
+# %% ../../nbs/model/invariance.ipynb #66a83a8f
 @torch.no_grad()
 def check_invariance(
     model: Model, mean: Tensor, logvar: Tensor, factors: NDArray[Any] | None
 ) -> pd.DataFrame:
-    "`compare_spaces` for the posteriors `mean`, `logvar` of space 0, sent down the chain of `model`."
+    "`compare_spaces` for the encoder's `mean` and `logvar`, sent down the chain of `model`."
     chain = deepcopy(model.spaces).cpu().double()
     spaces = range(model.architecture.spaces)
     return compare_spaces(

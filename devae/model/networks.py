@@ -40,7 +40,7 @@ def _decoder(channels: int, ladder: Ladder, latents: int) -> nn.Sequential:
         layers += [nn.ReLU(inplace=True), kind(above, below, 2 * stride, stride, padding=stride // 2)]
     return nn.Sequential(*layers)
 
-# %% ../../nbs/model/networks.ipynb #927cf330
+# %% ../../nbs/model/networks.ipynb #70136647
 def _paper(side: int) -> Ladder:
     return [(32, 2)] * (int(math.log2(side)) - 4) + [(64, 2), (64, 2)]
 
@@ -52,7 +52,9 @@ def _lean(side: int) -> Ladder:
 NETWORKS: Registry[Callable[[int], Ladder]] = Registry("network", {"paper": _paper, "lean": _lean})
 
 
-def build_networks(name: str, shape: tuple[int, ...], latents: int) -> tuple[nn.Sequential, nn.Sequential]:
-    "The encoder and the decoder called `name`, for images of `shape` (C, H, W)."
+def build_networks(
+    name: str, shape: tuple[int, ...], latents: int, heads: int = 1
+) -> tuple[nn.Sequential, nn.Sequential]:
+    "The encoder and the decoder called `name`, for images of `shape` (C, H, W), with `heads` posteriors."
     ladder = NETWORKS[name](shape[-1])
-    return _encoder(shape[0], ladder, latents), _decoder(shape[0], ladder, latents)
+    return _encoder(shape[0], ladder, heads * latents), _decoder(shape[0], ladder, latents)

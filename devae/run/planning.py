@@ -23,7 +23,7 @@ from ..store.tensors import checksum
 from ..training.balance import balance_for
 from ..training.settings import resolve
 
-# %% ../../nbs/run/planning.ipynb #cdee6f06
+# %% ../../nbs/run/planning.ipynb #3cd2301f
 _EDITS = {"align": ("encoder", "decoder"), "revive": ("encoder", "decoder"), "mean_bias": ("decoder",)}
 
 
@@ -32,7 +32,7 @@ def _implied(method: str, own: dict[str, Any], init: Run | None) -> dict[str, An
     if own:
         implied["precision"] = "float32"
     if init is not None:
-        kept = ["latents", "network", "gates", *(["betas"] if init.record.method == method else [])]
+        kept = ["latents", "network", "gates", *(["betas", "link"] if init.record.method == method else [])]
         implied |= {name: init.settings[name] for name in kept if name in init.settings}
         implied |= dict.fromkeys(_EDITS, False) | {"start_beta": 0, "stagger": 0}
     return implied
@@ -40,7 +40,7 @@ def _implied(method: str, own: dict[str, Any], init: Run | None) -> dict[str, An
 
 def _start_from(init: Run, model: Model) -> dict[str, Any]:
     there, here = asdict(init.record.architecture), asdict(model.architecture)
-    for name in ("shape", "latents", "spaces", "network", "gates"):
+    for name in ("shape", "latents", "spaces", "network", "gates", "link"):
         if there[name] != here[name]:
             raise DevaeError(
                 f"init does not fit: {name} is {there[name]} in {init.path.name} and {here[name]} here. "
@@ -49,7 +49,7 @@ def _start_from(init: Run, model: Model) -> dict[str, Any]:
     load_weights(model, init.model.state_dict(), init.path.name)
     return {"path": str(init.path), "checksum": checksum(model.state_dict()), "finished": init.finished}
 
-# %% ../../nbs/run/planning.ipynb #02238224
+# %% ../../nbs/run/planning.ipynb #e28b0207
 def _follow_data(settings: dict[str, Any], data: Dataset) -> None:
     if settings["likelihood"] == "auto":
         settings["likelihood"] = "bernoulli" if data.pixels.binary else "gaussian"
@@ -77,10 +77,12 @@ def plan(
     for name, roles in _EDITS.items():
         if settings[name] and own.keys() & roles:
             raise DevaeError(f"{name} works only with the built-in {' and '.join(roles)}. Leave it out.")
+    if (link := settings.get("link", "dit")) == "parallel" and "encoder" in own:
+        raise DevaeError("link='parallel' works only with the built-in encoder. Leave one of them out.")
     _follow_data(settings, data)
 
     shared = {name: settings[name] for name in ("latents", "network", "likelihood", "gates")}
-    architecture = Architecture(data.shape, spaces=METHODS[method](settings).spaces, **shared)
+    architecture = Architecture(data.shape, spaces=METHODS[method](settings).spaces, link=link, **shared)
     model = build_model(architecture, seed, **own)
     networks = {role: describe_network(getattr(model, role)) for role in own}
     start = {} if init is None else _start_from(init, model)

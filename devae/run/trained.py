@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['load_weights', 'Run', 'load', 'save_results']
 
-# %% ../../nbs/run/trained.ipynb #ad58bd77
+# %% ../../nbs/run/trained.ipynb #1522b24f
 import os
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ..core.checks import whole
@@ -25,7 +26,14 @@ from ..data.sources import open_images
 from ..data.streaming import prepared_batches
 from ..model.autoencoder import Model, build_model
 from ..model.invariance import check_invariance
-from .evaluation import batch_length, evaluate, example_images, scored_factors, scored_posteriors
+from devae.run.evaluation import (
+    CHEAP,
+    batch_length,
+    evaluate,
+    example_images,
+    scored_factors,
+    scored_posteriors,
+)
 from .holding_out import held_out
 from .identity import describe_network, preparation_of, reopen
 from ..store.folder import RunFolder
@@ -91,7 +99,7 @@ def _restore(
             note(f"This {role}'s layers differ from those that {path} was trained with. Check it.")
     return model
 
-# %% ../../nbs/run/trained.ipynb #2d06a6d1
+# %% ../../nbs/run/trained.ipynb #b7292e81
 class Run:
     "A run, finished or not. Get one from `devae.train` or `devae.load`."
 
@@ -140,19 +148,23 @@ class Run:
         codes: str = "means",
     ) -> dict[str, Any]:
         "Scores on `data`, by default the training data. `codes` is 'means' or 'samples'."
-        data, share = self._open(data), self.settings.get("hold_out", 0)
-        held = held_out(data, share) if share and data.digest == self.record.data.digest else None
-        return evaluate(self.model.eval(), data, metrics, self._space(space), codes, held)
+        data = self._open(data)
+        return evaluate(self.model.eval(), data, metrics, self._space(space), codes, self._held_out(data))
 
     @cached_property
     def scores(self) -> dict[str, Any]:
-        "The scores saved when training ended, or for an unfinished run those of `evaluate()`."
-        return self._saved_scores or self.evaluate()
+        "The cheap scores: those saved when training ended, or for an unfinished run those of now."
+        if self._saved_scores:
+            return self._saved_scores
+        data = self._open(None)
+        return evaluate(self.model.eval(), data, held=self._held_out(data), usual=CHEAP)
 
     def check_invariance(self, data: Any = None) -> pd.DataFrame:
         "How far each space moves the correlations and, with labels, the mutual information and MIG."
         data = self._open(data)
-        return check_invariance(self.model, *scored_posteriors(self.model.eval(), data), scored_factors(data))
+        return check_invariance(
+            self.model, *scored_posteriors(self.model.eval(), data, None), scored_factors(data)
+        )
 
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
         "Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`."
@@ -190,6 +202,10 @@ class Run:
         if data is None and self._data is None:
             self._data = reopen(self.record.data)
         return open_images(self._data if data is None else data, preparation_of(self.record.data))
+
+    def _held_out(self, data: Dataset) -> NDArray[np.bool_] | None:
+        share = self.settings.get("hold_out", 0)
+        return held_out(data, share) if share and data.digest == self.record.data.digest else None
 
     def _examples(self) -> Tensor:
         return example_images(self._open(None)) if self._saved_examples is None else self._saved_examples

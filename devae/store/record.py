@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'DataRecord', 'Record', 'write_record', 'read_record']
 
-# %% ../../nbs/store/record.ipynb #c6b4704b
+# %% ../../nbs/store/record.ipynb #7f4ec9e2
 import json
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any, get_origin
 from ..core.checks import choice, flag, whole
 from ..core.errors import DevaeError
 from ..core.files import write_json
+from ..model.ablations import LINKS
 from ..model.autoencoder import LIKELIHOODS, Architecture
 from ..model.networks import NETWORKS
 
@@ -55,7 +56,7 @@ def write_record(path: Path, record: Record) -> None:
     "Write `record` under the current format."
     write_json(path, {"format": FORMAT, **asdict(record)})
 
-# %% ../../nbs/store/record.ipynb #6c11ca95
+# %% ../../nbs/store/record.ipynb #3f213395
 def _typed(kind: Any, stored: dict[str, Any]) -> Any:
     for each in fields(kind):
         expected = get_origin(each.type) or each.type
@@ -73,6 +74,7 @@ def _architecture(stored: dict[str, Any]) -> Architecture:
         network=choice("network", stored["network"], NETWORKS),
         likelihood=choice("likelihood", stored["likelihood"], LIKELIHOODS),
         gates=flag("gates", stored["gates"]),
+        link=choice("link", stored.get("link", "dit"), LINKS),
     )
 
 # %% ../../nbs/store/record.ipynb #4c119671

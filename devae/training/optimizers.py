@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['orthogonalize', 'Muon', 'Optimizers']
 
-# %% ../../nbs/training/optimizers.ipynb #63f5fa84
+# %% ../../nbs/training/optimizers.ipynb #a04edebb
 from collections.abc import Iterable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from ..methods.protocol import Method
 from ..model.autoencoder import Model
 from ..store.folder import as_section, section
 from .settings import Settings
@@ -56,7 +57,7 @@ class Muon(torch.optim.Optimizer):
                 update = _in_blocks(weight.grad.lerp(momentum, 0.95).flatten(1))
                 weight.sub_(update.mul_(group["lr"] * (0.2 * max(update.shape) ** 0.5)).reshape_as(weight))
 
-# %% ../../nbs/training/optimizers.ipynb #31c1ed43
+# %% ../../nbs/training/optimizers.ipynb #aa4886f9
 def _hidden_weights(network: nn.Module) -> list[Tensor]:
     kinds = (nn.Linear, nn.Conv2d, nn.ConvTranspose2d)
     return [layer.weight for layer in network.modules() if isinstance(layer, kinds)][1:-1]
@@ -68,26 +69,31 @@ def _fusable(weight: Tensor) -> bool:
 
 
 class Optimizers:
-    "The optimisers of one model, used as one."
+    "The optimisers of one model and its method, used as one."
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self.names: dict[Tensor, str] = {weight: name for name, weight in model.named_parameters()}
+    def __init__(self, model: Model, settings: Settings, method: Method | None = None) -> None:
+        named = [*model.named_parameters(), *(method.named_parameters("method") if method else [])]
+        self.names: dict[Tensor, str] = {weight: name for name, weight in named}
+        own = [optimizer] if method and (optimizer := method.optimizer()) else []
+        taken = [w for optimizer in own for group in optimizer.param_groups for w in group["params"]]
         hidden = {*_hidden_weights(model.encoder), *_hidden_weights(model.decoder)}
         for_muon = [w for w in self.names if w in hidden and settings.optimizer == "muon"]
         fast = [w for w, name in self.names.items() if name.startswith(("spaces.", "gates"))]
-        rest = [w for w in self.names if w not in {*for_muon, *fast}]
+        rest = [w for w in self.names if w not in {*for_muon, *fast, *taken}]
         groups = [{"params": rest, "scale": 1.0}, {"params": fast, "scale": settings.spaces_rate}]
         fused = all(map(_fusable, self.names))
         self.all: list[torch.optim.Optimizer] = [
             torch.optim.Adam(groups, fused=fused, capturable=fused and model.device.type == "cuda"),
             Muon([{"params": for_muon, "scale": 1.0}]),
+            *own,
         ]
 
     def step(self, rate: float | Tensor) -> None:
         "Apply the gradients at the learning rate `rate`."
         for optimizer in self.all:
             for group in optimizer.param_groups:
-                group["lr"] = rate * group["scale"]
+                if "scale" in group:
+                    group["lr"] = rate * group["scale"]
             optimizer.step()
 
     def state(self) -> dict[str, Tensor]:

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['DEAD_KL', 'latent_layers', 'start_at_mean', 'revive']
 
-# %% ../../nbs/training/reviving.ipynb #9b5b3318
+# %% ../../nbs/training/reviving.ipynb #b38ca101
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from ..model.autoencoder import Model
-from ..model.spaces import kl
+from ..model.spaces import Spaces, kl
 
 # %% ../../nbs/training/reviving.ipynb #ffd11d15
 def latent_layers(model: Model) -> tuple[nn.Linear, nn.Linear]:
@@ -27,7 +27,7 @@ def start_at_mean(model: Model, images: Tensor) -> None:
     last = cast(nn.Sequential, model.decoder)[-1]
     last.get_parameter("bias").copy_(images.mean((0, 2, 3)).logit(eps=1e-3))
 
-# %% ../../nbs/training/reviving.ipynb #2ed4b5dc
+# %% ../../nbs/training/reviving.ipynb #e127164c
 DEAD_KL = 0.1
 
 
@@ -40,7 +40,8 @@ def revive(model: Model, mean: Tensor, logvar: Tensor) -> None:
     head.weight[dead] = head.weight[dead].uniform_(-1, 1) / head.in_features**0.5
     stem.weight[:, dead] = stem.weight[:, dead].uniform_(-1, 1) / stem.in_features**0.5
     head.bias[dead], head.weight[dead_logvars], head.bias[dead_logvars] = 0, 0, -3
-    model.spaces.a[:, dead], model.spaces.b[:, dead] = 0, 0
-    model.spaces.a[:1, dead], model.spaces.b[:1, dead] = -4, 3
+    chain = cast(Spaces, model.spaces)
+    chain.a[:, dead], chain.b[:, dead] = 0, 0
+    chain.a[:1, dead], chain.b[:1, dead] = -4, 3
     if model.gates is not None:
         model.gates[:1, dead], model.gates[1:, dead] = 1, 0

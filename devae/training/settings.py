@@ -97,16 +97,26 @@ RECIPES: Registry[dict[str, Any]] = Registry(
     },
 )
 
-# %% ../../nbs/training/settings.ipynb #9ae94336
+# %% ../../nbs/training/settings.ipynb #ca3a7e08
+_ACTS = {"start_beta": 0, "stagger": 0, "revive": False}
+
+
 def resolve(method: str, recipe: str, asked: Mapping[str, Any], also: Iterable[str] = ()) -> dict[str, Any]:
     "Every setting of a run, checked. `also` are other names that a misspelling may have meant."
     kind = METHODS[method]
-    values = {**RECIPES[recipe], **kind.recipes.get(recipe, {}), **asked}
+    left_out = {} if kind.staged else _ACTS | {"gates": False}
+    untied = asked.get("link", "dit") != "dit"
+    values = {**RECIPES[recipe], **left_out, **kind.recipes.get(recipe, {}), **asked}
     known = [each.name for group in (Settings, kind.Options) for each in fields(group)]
     for name in asked:
         if name not in known:
             raise unknown("setting", name, [*known, *also])
-    shared = configure(Settings, values)
+    shared = configure(Settings, {**values, "revive": False, **asked} if untied else values)
+    if untied and (shared.revive or shared.align):
+        raise DevaeError("revive and align work only with link='dit'. Leave them out.")
+    for name in _ACTS:
+        if getattr(shared, name) and not kind.staged:
+            raise DevaeError(f"{name} is a part of devae's training, not of {method}'s. Leave it out.")
     start, end = shared.release_from, shared.release_until
     if start > end:
         if "release_from" in asked and "release_until" in asked:

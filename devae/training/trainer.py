@@ -61,7 +61,7 @@ def _posteriors(model: Model, fetch: Fetch, indices: NDArray[np.int64]) -> tuple
 def _can_replay(model: Model, method: Method) -> bool:
     return model.device.type == "cuda" and method.replayable and model.built_in
 
-# %% ../../nbs/training/trainer.ipynb #c1e9ec4e
+# %% ../../nbs/training/trainer.ipynb #d6816c50
 class Trainer:
     "All that changes while `model` learns from `count` images, which `fetch` returns by index."
 
@@ -70,7 +70,7 @@ class Trainer:
     ) -> None:
         self.model, self.method, self.settings, self.seed = model, method.to(model.device), settings, seed
         self.fetch, self.count = fetch, count
-        self.optimizers = Optimizers(model, settings)
+        self.optimizers = Optimizers(model, settings, method)
         self._rounded = pick_precision(settings.precision, model.device) == "bfloat16"
         self._replayed = Replayed(model) if _can_replay(model, method) else None
         self.step, self.seconds = 0, 0.0
@@ -88,7 +88,7 @@ class Trainer:
             edit(model, *_posteriors(model, self.fetch, self._watched))
 
         images = self.fetch(batch_at(step, settings.batch_size, self.count, self.seed))
-        stage, rate = stage_at(step, settings), rate_at(step, settings)
+        stage, rate = replace(stage_at(step, settings), count=self.count), rate_at(step, settings)
         self.step += 1
         if self._replayed is None:
             return self._descend(images.to(model.device), stage, rate)
@@ -101,6 +101,7 @@ class Trainer:
 
     def _descend(self, images: Tensor, stage: Stage, rate: float | Tensor) -> Tensor:
         self.model.train().zero_grad()
+        self.method.zero_grad()
         with torch.autocast(images.device.type, torch.bfloat16, enabled=self._rounded, cache_enabled=False):
             loss = self.method.loss(self.model, images, stage)
         loss.backward()
