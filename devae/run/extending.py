@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Loss', 'register_method']
 
-# %% ../../nbs/run/extending.ipynb #e67c6b51
+# %% ../../nbs/run/extending.ipynb #40e61d02
 import inspect
 import math
 import re
 from collections.abc import Callable
-from dataclasses import asdict, fields, make_dataclass
+from dataclasses import asdict, fields, is_dataclass, make_dataclass
 from typing import Any, TypeVar
 
 from torch import Tensor
@@ -23,7 +23,7 @@ from ..model.autoencoder import Model
 from .launch import train
 from ..training.settings import Settings
 
-# %% ../../nbs/run/extending.ipynb #23e2f56f
+# %% ../../nbs/run/extending.ipynb #73481f3b
 _CHECKS: dict[type, tuple[Callable[..., Any], dict[str, Any]]] = {
     bool: (flag, {}),
     int: (whole, {"least": -(10**9)}),
@@ -55,9 +55,11 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
                 raise DevaeError("A loss must be a single number with a gradient. Return the batch's mean.")
             return loss
 
+    vars(FromFunction.loss)["__wrapped__"] = function  # where `inspect` looks for its text
     return FromFunction
 
-# %% ../../nbs/run/extending.ipynb #4146bf25
+# %% ../../nbs/run/extending.ipynb #af240df7
+_RESERVED = ("link", "label", "space", "run", "error", "step", "factor", "kl", "mig", "reconstruction")
 Loss = TypeVar("Loss", bound=Callable[..., Any])
 
 
@@ -75,8 +77,10 @@ def register_method(name: str, loss: Loss) -> Loss:
     if not callable(loss) or (is_class and (not hasattr(loss, "Options") or inspect.isabstract(loss))):
         raise DevaeError(f"{loss!r} is no method. Pass a function, or a Method with Options and a loss.")
     kind: Any = loss if is_class else _from_function(loss)
-    taken = {*(each.name for each in fields(Settings)), *inspect.signature(train).parameters, "link"}
+    if not is_dataclass(kind.Options) or not all("check" in each.metadata for each in fields(kind.Options)):
+        raise DevaeError("Options must be a dataclass whose fields come from devae.core.checks.setting.")
+    taken = {*(each.name for each in fields(Settings)), *inspect.signature(train).parameters, *_RESERVED}
     if clashes := taken & {each.name for each in fields(kind.Options)}:
-        raise DevaeError(f"train has a setting called {min(clashes)} already. Rename yours.")
+        raise DevaeError(f"devae uses the name {min(clashes)} already. Rename yours.")
     METHODS[name] = kind
     return loss

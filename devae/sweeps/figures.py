@@ -5,19 +5,19 @@
 # %% auto #0
 __all__ = ['save_figures']
 
-# %% ../../nbs/sweeps/figures.ipynb #8c0bfe1b
+# %% ../../nbs/sweeps/figures.ipynb #afa22a6d
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from ..core.files import atomic
+from ..core.files import atomic, remove
 from ..run.trained import load
 from ..viz.canvas import Picture
 from ..viz.comparison import plot_boxes, plot_diffusion, plot_together, plot_trade_off
 
-# %% ../../nbs/sweeps/figures.ipynb #19915a6d
+# %% ../../nbs/sweeps/figures.ipynb #faf8fe82
 _BOXED = ("mig", "factor_vae_score", "dci_disentanglement", "fast_dci_disentanglement", "reconstruction")
 
 
@@ -36,6 +36,9 @@ def _figures(table: pd.DataFrame, tracked: pd.DataFrame, runs: Path) -> Iterator
 
 def save_figures(table: pd.DataFrame, tracked: pd.DataFrame, data_names: Iterable[str], out: Path) -> None:
     "Write the figures of a sweep into its folder `out`."
+    for kind in ("scores", "trade-off", "diffusion", "traversals"):
+        for outdated in out.glob(f"[0-9]*-{kind}.png"):
+            remove(outdated)
     for number, name in enumerate(data_names, 1):
         rows = table[(table.data == name) & (table.space == 0) & (table.error == "")]
         if rows.empty:

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['sweep']
 
-# %% ../../nbs/sweeps/launch.ipynb #6bab0531
+# %% ../../nbs/sweeps/launch.ipynb #5a41008f
 import os
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from ..core.files import locked, user_path, write_json
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..methods.registry import METHODS
+from ..metrics.scoring import METRICS, foresee
 from ..run.evaluation import obstacle, scored_factors
 from ..run.holding_out import usual_share
 from .cluster import Job, connected, run_there
@@ -29,11 +30,11 @@ from .figures import save_figures
 from .plans import Plan, as_list, find_file, located, read_plan, trials_of
 from .processes import run_here, share_out
 from .tables import diffusion_table, score_table, write_table
-from .trials import Trial, conduct_elsewhere, stored_scores
+from .trials import Trial, conduct_elsewhere, read_json, stored_scores
 from ..training.devices import pick_device
 from ..training.settings import resolve
 
-# %% ../../nbs/sweeps/launch.ipynb #91d46ee0
+# %% ../../nbs/sweeps/launch.ipynb #bf1d0120
 def _open_all(plan: Plan, folder: Path) -> dict[str, Dataset]:
     sets: dict[str, Dataset] = {}
     for source in as_list("data", plan.data):
@@ -47,12 +48,23 @@ def _open_all(plan: Plan, folder: Path) -> dict[str, Dataset]:
     return sets
 
 
-def _check_metrics(trial: Trial, data: Dataset) -> None:
-    share = resolve(trial.method, trial.recipe, trial.settings)["hold_out"]
-    at_hand = scored_factors(data) is not None, bool(usual_share(data) if share == "auto" else share)
-    for name in [*(trial.metrics or []), *(["mutual_information"] if trial.track else [])]:
-        if reason := obstacle(name, data, *at_hand):
+def _check(trial: Trial, data: Dataset) -> None:
+    import cloudpickle
+
+    settings, factors = resolve(trial.method, trial.recipe, trial.settings), scored_factors(data)
+    holds_out = bool(usual_share(data) if settings["hold_out"] == "auto" else settings["hold_out"])
+    names = [*(trial.metrics or []), *(["mutual_information"] if trial.track else [])]
+    for name in names:
+        if reason := obstacle(name, data, factors is not None, holds_out):
             raise DevaeError(reason)
+    if factors is not None:
+        foresee([name for name in names if name in METRICS], factors.astype(float), settings["latents"])
+    try:
+        cloudpickle.dumps(METHODS[trial.method])
+    except Exception as error:  # it is the user's code
+        raise DevaeError(
+            f"{trial.method} cannot be sent to another process ({error}). Open what it uses inside its loss."
+        ) from error
 
 
 def _travelling(name: str, data: Dataset, plan: Plan, same_disk: bool) -> Any:
@@ -62,7 +74,7 @@ def _travelling(name: str, data: Dataset, plan: Plan, same_disk: bool) -> Any:
     on_disk = given and same_disk and (plan.labels is None or "labels" in data.origin)
     return data.origin | {"size": plan.size, "fit": plan.fit} if given and (named or on_disk) else data
 
-# %% ../../nbs/sweeps/launch.ipynb #a6733ff2
+# %% ../../nbs/sweeps/launch.ipynb #129d76ee
 def _devices(device: str) -> list[str]:
     chosen = pick_device(device)
     if chosen.type == "cuda" and chosen.index is None:
@@ -90,16 +102,22 @@ def _train_all(
             yield from run_there(client, jobs, device, out / "runs", out / "logs")
 
 
+def _is_sweep(out: Path) -> bool:
+    with suppress(DevaeError):
+        return read_json(out / "sweep.json") == {"format": 1}
+    return False
+
+
 @contextmanager
 def _claimed(out: Path) -> Iterator[None]:
-    if not (out / "sweep.json").is_file() and out.is_dir() and any(out.glob("[!.]*")):
+    if out.is_dir() and any(out.glob("[!.]*")) and not _is_sweep(out):
         raise DevaeError(f"{out} holds files that are not a devae sweep. Choose a new or empty folder.")
     with locked(out / ".lock", wait=False):
         write_json(out / "sweep.json", {"format": 1})
         (out / "logs").mkdir(exist_ok=True)
         yield
 
-# %% ../../nbs/sweeps/launch.ipynb #396edf0b
+# %% ../../nbs/sweeps/launch.ipynb #7ac1e50b
 def sweep(
     file: str | os.PathLike[str] | None = None,
     *,
@@ -119,16 +137,16 @@ def sweep(
 
     path = None if file is None else find_file(file)
     plan, jobs = read_plan(path, keys), None if jobs is None else whole("jobs", jobs, most=4096)
-    trials_of(plan, [""])  # refuses a mistake before any data is opened
+    trials_of(plan, {"": ""})  # refuses a mistake before any data is opened
     devices = _devices("cpu" if scheduler else device)
     sets = _open_all(plan, path.parent if path and not keys.keys() & {"data", "labels"} else Path())
-    trials = trials_of(plan, list(sets))
+    trials = trials_of(plan, {name: data.digest + data.labels_digest for name, data in sets.items()})
     for trial in (trial for trial in trials if trial.seed == trials[0].seed):
-        _check_metrics(trial, sets[trial.data])
+        _check(trial, sets[trial.data])
 
     out = user_path(Path("runs", path.stem if path else "sweep") if out is None else out)
     with _claimed(out):
-        missing = [t for t in trials if stored_scores(t, sets[t.data], out / "runs" / t.name) is None]
+        missing = [t for t in trials if stored_scores(t, out / "runs" / t.name) is None]
         note(f"{len(missing)} of {len(trials)} runs are still to do, in {out}. Each has a log in logs/.")
         sent = {name: _travelling(name, data, plan, scheduler is None) for name, data in sets.items()}
         slots, failures = share_out(devices, cpu_count(), jobs, len(trials)), {}
@@ -139,7 +157,10 @@ def sweep(
                 note(f"[{len(failures)}/{len(missing)}] {name} {outcome}")
 
         table = score_table(trials, sets, out / "runs", failures)
-        tracked = diffusion_table(trials, sets, out / "runs")
+        followed = [trial for trial in trials if trial.track and not failures.get(trial.name)]
+        if untracked := [t for t in followed if not (out / "runs" / t.name / "tracked.json").exists()]:
+            note(f"{len(untracked)} run(s) ended before track was asked for. Another `out` would track them.")
+        tracked = diffusion_table(followed, sets, out / "runs")
         write_table(table, out / "scores.csv")
         write_table(tracked, out / "tracked.csv")
         save_figures(table, tracked, sets, out)

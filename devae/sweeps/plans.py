@@ -5,26 +5,29 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'MOST_TRIALS', 'Plan', 'find_file', 'read_plan', 'located', 'as_list', 'trials_of']
 
-# %% ../../nbs/sweeps/plans.ipynb #212ed06b
+# %% ../../nbs/sweeps/plans.ipynb #917c4807
+import inspect
 import math
 import os
 import tomllib
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ..core.checks import flag, whole
+from ..core.checks import configure, flag, whole
 from ..core.errors import DevaeError, unknown
 from ..core.files import user_path
 from ..data.official import OFFICIAL
 from ..data.sources import DATASETS
+from ..methods.registry import BUILT_IN, METHODS
 from ..metrics.scoring import METRICS, metric_names
 from ..run.evaluation import APART, OF_THE_MODEL
 from .trials import Trial
-from ..training.settings import resolve
+from ..training.settings import OF_THE_ACTS, resolve
 
 # %% ../../nbs/sweeps/plans.ipynb #80324b37
 @dataclass(frozen=True)
@@ -110,8 +113,12 @@ def _variants(plan: Plan) -> dict[str, tuple[str, dict[str, Any]]]:
         name: (own.pop("method", "devae"), own) for name, own in named.items()
     }
 
-# %% ../../nbs/sweeps/plans.ipynb #717276f6
+# %% ../../nbs/sweeps/plans.ipynb #594b7261
 MOST_TRIALS = 10_000
+
+
+def _settings_of(method: str, recipe: str) -> set[str]:
+    return set(resolve(method, recipe, {})) - (set() if METHODS[method].staged else OF_THE_ACTS)
 
 
 def _combinations(plan: Plan, repeats: int) -> Iterator[tuple[str, str, dict[str, Any], dict[str, Any]]]:
@@ -120,7 +127,7 @@ def _combinations(plan: Plan, repeats: int) -> Iterator[tuple[str, str, dict[str
     grid = {name: as_list(f"grid.{name}", values) for name, values in _table("grid", plan.grid).items()}
     if repeats * len(variants) * math.prod(map(len, grid.values())) > MOST_TRIALS:
         raise DevaeError(f"A sweep has at most {MOST_TRIALS:,} runs. Split it, or thin its grid.")
-    known = {variant: resolve(method, plan.recipe, {}) for variant, (method, _) in variants.items()}
+    known = {variant: _settings_of(method, plan.recipe) for variant, (method, _) in variants.items()}
     for name in {*shared, *grid} - set().union(*known.values()):
         raise unknown("setting", name, set().union(*known.values()))
     for name in shared.keys() & grid.keys():
@@ -142,14 +149,34 @@ def _combinations(plan: Plan, repeats: int) -> Iterator[tuple[str, str, dict[str
             )
 
 
-def trials_of(plan: Plan, data_names: list[str]) -> list[Trial]:
-    "Every run of `plan`, a seed at a time, so that half a sweep already compares everything."
+def _of_method(method: str, recipe: str) -> str:
+    "What changes when a user edits their method: its defaults, and the text of its loss where that is known."
+    if method in BUILT_IN:
+        return ""
+    kind, text = METHODS[method], ""
+    with suppress(OSError, TypeError):
+        text = inspect.getsource(kind.loss)
+    return f"{configure(kind.Options, kind.recipes.get(recipe, {}))}{text}"
+
+
+def trials_of(plan: Plan, digests: Mapping[str, str]) -> list[Trial]:
+    "Every run of `plan` on the data sets in `digests`, a seed at a time: half a sweep compares everything."
     seeds = [whole("A seed", seed, least=0, most=2**32 - 1) for seed in as_list("seeds", plan.seeds)]
     metrics = None if plan.metrics is None else metric_names(plan.metrics, [*METRICS, *OF_THE_MODEL, *APART])
     report = metrics, flag("every_space", plan.every_space), whole("track", plan.track, least=0, most=1000)
-    combinations = _combinations(plan, len(seeds) * len(data_names))
+    combinations = _combinations(plan, len(seeds) * len(digests))
     trials = [
-        Trial(data, variant, method, plan.recipe, seed, settings, axes, *report)
-        for seed, data, (variant, method, settings, axes) in product(seeds, data_names, combinations)
+        Trial(
+            data,
+            variant,
+            method,
+            plan.recipe,
+            seed,
+            settings,
+            axes,
+            *report,
+            digests[data] + _of_method(method, plan.recipe),
+        )
+        for seed, data, (variant, method, settings, axes) in product(seeds, digests, combinations)
     ]
     return list({trial.name: trial for trial in trials}.values())

@@ -20,16 +20,18 @@ from typing import NamedTuple
 
 from ..core.errors import DevaeError
 
-# %% ../../nbs/sweeps/processes.ipynb #11c6a826
+# %% ../../nbs/sweeps/processes.ipynb #7fb9d9af
 Task = Callable[[str], object]
 
 
 def serve() -> None:
     "The program of a task's process."
     task, device = pickle.load(sys.stdin.buffer)
+    pipe = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a read of standard input can block imports
 
     def end_with_parent() -> None:
-        os.read(0, 1)
+        os.read(pipe, 1)
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
@@ -55,10 +57,15 @@ def _start(task: Task, slot: Slot, log: Path) -> subprocess.Popen[bytes]:
     message = cloudpickle.dumps((task, slot.device))
     variables = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(slot.threads))
     variables |= {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"}
-    command = [sys.executable, "-c", "from devae.sweeps.processes import serve; serve()"]
+    command = [sys.executable, "-P", "-c", "from devae.sweeps.processes import serve; serve()"]
     with log.open("wb") as file:
         process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=file, stderr=file, env=os.environ | variables
+            command,
+            stdin=subprocess.PIPE,
+            stdout=file,
+            stderr=file,
+            env=os.environ | variables,
+            start_new_session=True,
         )
     assert process.stdin
     with suppress(OSError):  # it died first, and its log says why

@@ -41,7 +41,7 @@ def _columns(scores: dict[str, Any], factor_names: Sequence[str]) -> dict[str, A
         columns["active"] = sum(carried > ACTIVE_KL for carried in scores["kl_per_latent"])
     return columns
 
-# %% ../../nbs/sweeps/tables.ipynb #c10f988c
+# %% ../../nbs/sweeps/tables.ipynb #e5e2c9a2
 def _ranks(folders: Sequence[Path], data: Dataset) -> list[float]:
     means, kls = [], []
     for run in map(load, folders):
@@ -63,7 +63,7 @@ def score_table(
             continue
         run = load(runs / trial.name)
         cost = {"images": run.step * run.settings["batch_size"], "seconds": round(run.seconds, 1)}
-        for space, scores in enumerate(stored_scores(trial, data, run.path) or []):
+        for space, scores in enumerate(stored_scores(trial, run.path) or []):
             rows.append(start | {"space": space} | _columns(scores, data.factor_names) | cost)
     table = pd.DataFrame(rows)
     for (name, _), seeds in table[(table.space == 0) & (table.error == "")].groupby(["data", "label"]):

@@ -25,10 +25,10 @@ from ..run.launch import train
 from ..store.folder import RunFolder
 from ..training.loop import Observer, Progress
 
-# %% ../../nbs/sweeps/trials.ipynb #0820d337
+# %% ../../nbs/sweeps/trials.ipynb #ca914e24
 @dataclass(frozen=True)
 class Trial:
-    "What to train, and from `axes` on, what to report of it."
+    "What to train, and what to report of it."
 
     data: str
     variant: str
@@ -40,11 +40,12 @@ class Trial:
     metrics: list[str] | None = None
     every_space: bool = False
     track: int = 0
+    fingerprint: str = ""  # of the data, and of a method from outside
 
     @property
     def name(self) -> str:
         "A name for its folder."
-        deciding = [self.data, self.variant, self.method, self.recipe, self.settings]
+        deciding = [self.data, self.variant, self.method, self.recipe, self.settings, self.fingerprint]
         mark = hashlib.sha256(json.dumps(deciding, sort_keys=True).encode()).hexdigest()[:8]
         words = re.sub(r"[^a-z0-9]+", "-", f"{Path(self.data).stem[:30]} {self.variant[:40]}".lower())
         return f"{words.strip('-') or 'run'}-{mark}-seed{self.seed}"
@@ -68,7 +69,7 @@ def _tracker(path: Path, data: Dataset, times: int) -> Observer:
 
     return track
 
-# %% ../../nbs/sweeps/trials.ipynb #d2cb2020
+# %% ../../nbs/sweeps/trials.ipynb #6e303ecc
 def conduct(trial: Trial, data: Dataset, folder: Path, device: str) -> None:
     "Train `trial` in `folder`, or go on with it, and store its scores."
     run = train(
@@ -86,12 +87,8 @@ def conduct_elsewhere(trial: Trial, method: type[Method], data: Any, folder: Pat
     conduct(trial, data if isinstance(data, Dataset) else load_data(**data), folder, device)
 
 
-def stored_scores(trial: Trial, data: Dataset, folder: Path) -> list[dict[str, Any]] | None:
-    "The scores of each space, if `folder` holds those that `trial` asks for on `data`."
+def stored_scores(trial: Trial, folder: Path) -> list[dict[str, Any]] | None:
+    "The scores of each space, if `folder` holds those that `trial` asks for."
     stored = read_json(folder / "compared.json")
-    if stored.get("asked") != [trial.metrics, trial.every_space] or not RunFolder(folder).complete:
-        return None
-    then = RunFolder(folder).read_record().data
-    return (
-        stored["spaces"] if (then.digest, then.labels_digest) == (data.digest, data.labels_digest) else None
-    )
+    fitting = stored.get("asked") == [trial.metrics, trial.every_space] and RunFolder(folder).complete
+    return stored["spaces"] if fitting else None
