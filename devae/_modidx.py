@@ -415,6 +415,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                  'devae/metrics/importance.py')},
             'devae.metrics.information': { 'devae.metrics.information._matrix': ( 'metrics/information.html#_matrix',
                                                                                   'devae/metrics/information.py'),
+                                           'devae.metrics.information.best_two': ( 'metrics/information.html#best_two',
+                                                                                   'devae/metrics/information.py'),
                                            'devae.metrics.information.checked': ( 'metrics/information.html#checked',
                                                                                   'devae/metrics/information.py'),
                                            'devae.metrics.information.discretise': ( 'metrics/information.html#discretise',

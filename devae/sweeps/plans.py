@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'MOST_TRIALS', 'Plan', 'find_file', 'read_plan', 'located', 'as_list', 'trials_of']
 
-# %% ../../nbs/sweeps/plans.ipynb #917c4807
+# %% ../../nbs/sweeps/plans.ipynb #f8e4092c
 import inspect
 import math
 import os
@@ -24,8 +24,8 @@ from ..core.files import user_path
 from ..data.official import OFFICIAL
 from ..data.sources import DATASETS
 from ..methods.registry import BUILT_IN, METHODS
-from ..metrics.scoring import METRICS, metric_names
-from ..run.evaluation import APART, OF_THE_MODEL
+from ..metrics.scoring import metric_names
+from ..run.evaluation import KNOWN
 from .trials import Trial
 from ..training.settings import OF_THE_ACTS, resolve
 
@@ -113,7 +113,7 @@ def _variants(plan: Plan) -> dict[str, tuple[str, dict[str, Any]]]:
         name: (own.pop("method", "devae"), own) for name, own in named.items()
     }
 
-# %% ../../nbs/sweeps/plans.ipynb #594b7261
+# %% ../../nbs/sweeps/plans.ipynb #af33af29
 MOST_TRIALS = 10_000
 
 
@@ -158,11 +158,11 @@ def _of_method(method: str, recipe: str) -> str:
         text = inspect.getsource(kind.loss)
     return f"{configure(kind.Options, kind.recipes.get(recipe, {}))}{text}"
 
-
+# %% ../../nbs/sweeps/plans.ipynb #a51fab80
 def trials_of(plan: Plan, digests: Mapping[str, str]) -> list[Trial]:
     "Every run of `plan` on the data sets in `digests`, a seed at a time: half a sweep compares everything."
     seeds = [whole("A seed", seed, least=0, most=2**32 - 1) for seed in as_list("seeds", plan.seeds)]
-    metrics = None if plan.metrics is None else metric_names(plan.metrics, [*METRICS, *OF_THE_MODEL, *APART])
+    metrics = None if plan.metrics is None else metric_names(plan.metrics, KNOWN)
     report = metrics, flag("every_space", plan.every_space), whole("track", plan.track, least=0, most=1000)
     combinations = _combinations(plan, len(seeds) * len(digests))
     trials = [

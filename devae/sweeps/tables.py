@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['score_table', 'diffusion_table', 'write_table']
 
-# %% ../../nbs/sweeps/tables.ipynb #573a0e06
+# %% ../../nbs/sweeps/tables.ipynb #ab3a91de
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..core.files import atomic, remove
 from ..data.dataset import Dataset
-from ..metrics.information import entropy
+from ..metrics.information import best_two, entropy
 from ..metrics.ranking import udr
 from ..model.spaces import ACTIVE_KL
 from ..run.evaluation import scored_factors, scored_indices
@@ -75,7 +75,7 @@ def score_table(
     last = [name for name in ("images", "seconds", "run", "error") if name in table]
     return table[[*first, *(name for name in table if name not in (*first, *last)), *last]]
 
-# %% ../../nbs/sweeps/tables.ipynb #2cc467a2
+# %% ../../nbs/sweeps/tables.ipynb #aa2b9138
 def diffusion_table(trials: Sequence[Trial], sets: Mapping[str, Dataset], runs: Path) -> pd.DataFrame:
     "A row for each tracked step of each of `trials`, and each factor."
     rows = []
@@ -85,7 +85,7 @@ def diffusion_table(trials: Sequence[Trial], sets: Mapping[str, Dataset], runs: 
             continue
         entropies = [entropy(factor) for factor in factors.T]
         for step, information in read_json(runs / trial.name / "tracked.json").items():
-            second, best = np.sort(np.pad(information, ((1, 0), (0, 0))), axis=0)[-2:]
+            best, second = best_two(information)
             rows += [
                 _identity(trial) | {"step": int(step), "factor": name, "best": a / most, "second": b / most}
                 for name, a, b, most in zip(data.factor_names, best, second, entropies, strict=True)
