@@ -19,8 +19,7 @@ if TYPE_CHECKING:
     from devae.run.exploring import explore
     from devae.run.extending import register_method
     from devae.run.launch import train
-    from devae.run.shipped import pretrained
-    from devae.run.trained import Run, load
+    from devae.run.trained import Run, load, pretrained
     from devae.sweeps.launch import sweep
 
 _all_ = [
@@ -44,7 +43,7 @@ _HOMES = {
     "explore": "run.exploring",
     "load": "run.trained",
     "load_data": "data.sources",
-    "pretrained": "run.shipped",
+    "pretrained": "run.trained",
     "register_method": "run.extending",
     "sweep": "sweeps.launch",
     "train": "run.launch",

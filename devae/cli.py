@@ -65,7 +65,7 @@ def _print_scores(scores: dict[str, Any], factor_names: Sequence[str]) -> None:
     if "kl_per_latent" in scores:
         table.insert(0, "KL", scores["kl_per_latent"], allow_duplicates=True)
     if not table.empty:
-        print("\nWhat each latent carries, in nats:")
+        print("\nThe information in each latent, in nats:")
         print(table.rename(index="z{}".format).to_string(float_format="{:.2f}".format, col_space=6))
 
 # %% ../nbs/cli.ipynb #f37d8515
@@ -103,7 +103,7 @@ def train_command(
         str | None, typer.Option(metavar="DIR", help="The run's folder (default: in runs/).")
     ] = None,
 ) -> None:
-    "Train a model, or go on with an interrupted one."
+    "Train a model, or resume an interrupted one."
     flags = {
         "data": data,
         "labels": labels,
@@ -131,7 +131,9 @@ def evaluate_command(
         str | None, typer.Option(metavar="A,B", help="Default: all that the labels allow, but the slow dci.")
     ] = None,
     space: Annotated[int, typer.Option(metavar="N", help="The latent space to score.")] = 0,
-    codes: Annotated[str, typer.Option(metavar="means|samples", help="What the metrics bin.")] = "means",
+    codes: Annotated[
+        str, typer.Option(metavar="means|samples", help="Score the posterior means, or samples.")
+    ] = "means",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     "Score a run, finished or not."
@@ -162,7 +164,7 @@ def encode_command(
     "Write each image's code, with its file's name."
     from devae.run.codes import write_codes
 
-    print(f"Wrote {write_codes(devae.load(run), data, out, space):,} codes to {out}.")
+    print(f"Wrote {write_codes(devae.load(run).loaded, data, out, space):,} codes to {out}.")
 
 # %% ../nbs/cli.ipynb #cd072e30
 @app.command("report")
@@ -216,7 +218,7 @@ def sweep_command(
         str | None, typer.Option(metavar="ADDRESS", help="Train on this Dask cluster.")
     ] = None,
 ) -> None:
-    "Compare methods and settings over seeds, or go on with such a sweep."
+    "Compare methods and settings over seeds, or resume such a sweep."
     table = devae.sweep(file, out=out, jobs=jobs, device=device, scheduler=scheduler)
     done, failed = table[table.error == ""], table[table.error != ""]
     if not done.empty:
@@ -251,8 +253,8 @@ def cache_command(
 def bench_command(
     data: Annotated[str, typer.Option(metavar="NAME", help="sprites or scenes.")] = "sprites",
     device: Annotated[str, typer.Option(metavar="D", help="auto, cpu, cuda or mps.")] = "auto",
-    rounds: Annotated[int, typer.Option(metavar="N", help="How many turns each loop gets.")] = 5,
-    seconds: Annotated[float, typer.Option(metavar="S", help="The length of a turn.")] = 2.0,
+    rounds: Annotated[int, typer.Option(metavar="N", help="How many times each loop is timed.")] = 5,
+    seconds: Annotated[float, typer.Option(metavar="S", help="How long each timing lasts.")] = 2.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     "Time training on this machine, beside a plain PyTorch loop."

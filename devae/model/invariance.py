@@ -50,7 +50,7 @@ def compare_spaces(means: Sequence[NDArray[np.float64]], factors: NDArray[Any] |
 def check_invariance(
     model: Model, mean: Tensor, logvar: Tensor, factors: NDArray[Any] | None
 ) -> pd.DataFrame:
-    "`compare_spaces` for the encoder's `mean` and `logvar`, sent down the chain of `model`."
+    "`compare_spaces` for the encoder's `mean` and `logvar`, mapped into each space of `model`."
     chain = deepcopy(model.spaces).cpu().double()
     spaces = range(model.architecture.spaces)
     return compare_spaces(

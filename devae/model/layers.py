@@ -14,7 +14,7 @@ from torch.nn import functional
 from torch.nn.grad import conv2d_weight
 
 # %% ../../nbs/model/layers.ipynb #9f34ffc1
-def _tuned(layer: nn.Module, given: Tensor) -> bool:
+def _use_fast_path(layer: nn.Module, given: Tensor) -> bool:
     return layer.training and given.ndim == 4 and given.device.type in ("cpu", "cuda")
 
 
@@ -26,10 +26,10 @@ class FirstConv(nn.Conv2d):
     "A convolution from few channels, which starts the channels-last layout."
 
     def forward(self, images: Tensor) -> Tensor:
-        return super().forward(_channels_last(images) if _tuned(self, images) else images)
+        return super().forward(_channels_last(images) if _use_fast_path(self, images) else images)
 
 # %% ../../nbs/model/layers.ipynb #9132df34
-def _only_drawing(given: Tensor) -> bool:
+def _cpu_inference(given: Tensor) -> bool:
     return given.is_cpu and given.ndim == 4 and not (torch.is_grad_enabled() or torch.compiler.is_compiling())
 
 
@@ -37,18 +37,19 @@ class LastConv(nn.ConvTranspose2d):
     "A transposed convolution to few channels."
 
     def forward(self, features: Tensor, output_size: list[int] | None = None) -> Tensor:
-        tuned = _tuned(self, features)
-        if output_size or self.bias is None or not (tuned or _only_drawing(features)):
+        training = _use_fast_path(self, features)
+        if output_size or self.bias is None or not (training or _cpu_inference(features)):
             return super().forward(features, output_size)
-        stride, rim = self.stride[0], self.stride[0] // 2
+        stride, border = self.stride[0], self.stride[0] // 2
         kernel = functional.pixel_unshuffle(self.weight, stride).flip(2, 3).transpose(0, 1)
         bias = self.bias[:, None].expand(-1, stride**2).flatten()
-        places = functional.conv2d(_channels_last(features) if tuned else features, kernel, bias, padding=1)
-        blocks: Tensor = places.unflatten(1, (-1, stride, stride)).permute(
-            0, 1, 4, 2, 5, 3
-        )  # faster than pixel_shuffle
-        images = blocks.flatten(4).flatten(2, 3)[:, :, rim:-rim, rim:-rim]
-        return images if tuned else images.contiguous()
+        places = functional.conv2d(
+            _channels_last(features) if training else features, kernel, bias, padding=1
+        )
+        # This is pixel_shuffle, but faster.
+        blocks: Tensor = places.unflatten(1, (-1, stride, stride)).permute(0, 1, 4, 2, 5, 3)
+        images = blocks.flatten(4).flatten(2, 3)[:, :, border:-border, border:-border]
+        return images if training else images.contiguous()
 
 # %% ../../nbs/model/layers.ipynb #2c2f8857
 class _Transposed(torch.autograd.Function):
@@ -70,7 +71,7 @@ class UpConv(nn.ConvTranspose2d):
     "A transposed convolution between hidden layers."
 
     def forward(self, features: Tensor, output_size: list[int] | None = None) -> Tensor:
-        if output_size or not _tuned(self, features):
+        if output_size or not _use_fast_path(self, features):
             return super().forward(features, output_size)
         output: Tensor = _Transposed.apply(_channels_last(features), self.weight, self.bias, self.stride[0])  # type: ignore[no-untyped-call]
         return output
@@ -80,11 +81,11 @@ class ExactLinear(nn.Linear):
     "A linear layer that autocast does not round."
 
     def forward(self, values: Tensor) -> Tensor:
-        if not _rounding(values.device):
+        if not _autocast_enabled(values.device):
             return super().forward(values)
         with torch.autocast(values.device.type, enabled=False):
             return super().forward(values.to(self.weight.dtype))
 
 
-def _rounding(device: torch.device) -> bool:
+def _autocast_enabled(device: torch.device) -> bool:
     return torch.amp.is_autocast_available(device.type) and torch.is_autocast_enabled(device.type)

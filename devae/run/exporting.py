@@ -21,7 +21,7 @@ from torch import Tensor, nn
 from ..core.errors import DevaeError
 from ..core.files import atomic, user_path, writable
 from ..model.autoencoder import Model
-from .trained import Run
+from .loading import LoadedRun
 
 # %% ../../nbs/run/exporting.ipynb #4339f03b
 class _Half(nn.Module):
@@ -37,7 +37,9 @@ class _Half(nn.Module):
 
 
 def _as_onnx(half: _Half, example: Tensor, names: list[str], metadata: dict[str, str]) -> bytes:
-    logging.getLogger("torch.onnx._internal.exporter._registration").setLevel(logging.ERROR)  # on torchvision
+    logging.getLogger("torch.onnx._internal.exporter._registration").setLevel(
+        logging.ERROR
+    )  # it warns about torchvision
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
@@ -70,14 +72,14 @@ def _check(half: _Half, graph: bytes, examples: Tensor) -> None:
                 )
 
 
-def write_onnx(run: Run, folder: str | os.PathLike[str] | None, space: int) -> Path:
+def write_onnx(run: LoadedRun, folder: str | os.PathLike[str] | None, space: int) -> Path:
     "Write the two files of `run` into `folder`."
     if not all(map(find_spec, ("onnx", "onnxscript", "onnxruntime"))):
         raise DevaeError("Exporting needs the extra 'onnx': pip install onnx onnxscript onnxruntime")
     out, model = run.path if folder is None else user_path(folder), deepcopy(run.model).cpu().eval()
     writable(out / "encoder.onnx")
-    facts = {"space": space, "names": run.names, "preparation": run.record.data.preparation}
-    z = torch.randn(5, len(run.names), generator=torch.Generator().manual_seed(0))
+    facts = {"space": space, "names": run.names.all(), "preparation": run.record.data.preparation}
+    z = model.bottleneck.sample_prior(5, torch.Generator().manual_seed(0))
     halves = {
         "encoder": (_Half(model, "encode", space), model.decode(z).detach(), ["images", "mean", "logvar"]),
         "decoder": (_Half(model, "decode", space), z, ["z", "images"]),

@@ -17,11 +17,12 @@ from torch import Tensor
 
 from ..core.checks import flag, number, setting, whole
 from ..core.errors import DevaeError
-from ..methods.protocol import Method, Stage
+from ..methods.protocol import Method
 from ..methods.registry import BUILT_IN, METHODS
+from ..methods.stage import Stage
 from ..model.autoencoder import Model
 from .launch import train
-from ..training.settings import Settings
+from .recipes import SHARED_NAMES
 
 # %% ../../nbs/run/extending.ipynb #73481f3b
 _CHECKS: dict[type, tuple[Callable[..., Any], dict[str, Any]]] = {
@@ -55,7 +56,7 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
                 raise DevaeError("A loss must be a single number with a gradient. Return the batch's mean.")
             return loss
 
-    vars(FromFunction.loss)["__wrapped__"] = function  # where `inspect` looks for its text
+    vars(FromFunction.loss)["__wrapped__"] = function  # so that `inspect.getsource` finds the user's code
     return FromFunction
 
 # %% ../../nbs/run/extending.ipynb #af240df7
@@ -66,7 +67,7 @@ Loss = TypeVar("Loss", bound=Callable[..., Any])
 def register_method(name: str, loss: Loss) -> Loss:
     """Let `train(method=name)` minimise `loss(model, images, stage, ...)`, and return `loss`.
 
-    Its further arguments are the method's settings. A method with weights or a memory of its own
+    Its further arguments are the method's settings. A method with weights or state of its own
     is given as a subclass of `devae.methods.protocol.Method`, which is experimental.
     """
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.-]{0,39}", name):
@@ -79,7 +80,7 @@ def register_method(name: str, loss: Loss) -> Loss:
     kind: Any = loss if is_class else _from_function(loss)
     if not is_dataclass(kind.Options) or not all("check" in each.metadata for each in fields(kind.Options)):
         raise DevaeError("Options must be a dataclass whose fields come from devae.core.checks.setting.")
-    taken = {*(each.name for each in fields(Settings)), *inspect.signature(train).parameters, *_RESERVED}
+    taken = {*SHARED_NAMES, *inspect.signature(train).parameters, *_RESERVED}
     if clashes := taken & {each.name for each in fields(kind.Options)}:
         raise DevaeError(f"devae uses the name {min(clashes)} already. Rename yours.")
     METHODS[name] = kind

@@ -43,11 +43,15 @@ class Names:
             for key, name in (json.loads(self.path.read_bytes()) if self.path.exists() else {}).items():
                 given = _with_name(given, self._latent(key.removeprefix("z")), name)
         except (OSError, ValueError, AttributeError, DevaeError) as error:
-            raise DevaeError(f"{self.path} is damaged ({error}). Mend it, or delete it.") from error
+            raise DevaeError(f"{self.path} is damaged ({error}). Fix it, or delete it.") from error
         return given
 
     def _latent(self, latent: object) -> int:
         return whole("latent", latent, least=0, most=self.latents - 1)
+
+    def all(self) -> list[str]:
+        "Every latent's name: `z0`, `z1`, … where none was given."
+        return [self.given.get(latent, f"z{latent}") for latent in range(self.latents)]
 
     def write(self, folder: RunFolder) -> None:
         write_json(folder.path / self.path.name, {f"z{i}": name for i, name in sorted(self.given.items())})

@@ -97,7 +97,7 @@ class Optimizers:
             optimizer.step()
 
     def state(self) -> dict[str, Tensor]:
-        "All that the optimisers remember, keyed `weight name/quantity`."
+        "The optimisers' state, keyed `weight name/quantity`."
         tensors: dict[str, Tensor] = {}
         for optimizer in self.all:
             for weight, state in optimizer.state.items():
