@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .sample import Matrix, Rows, UndefinedError, require_two, side_by_side
+from .inputs import Matrix, Rows, UndefinedError, parallel_map, require_two
 
 # %% ../../nbs/metrics/votes.ipynb #43fb82d4
 Indices = NDArray[np.int64]
@@ -86,4 +86,4 @@ def beta_vae_score(fit: Rows, test: Rows) -> float:
         return np.concatenate(differences), places
 
     seen, unseen = points(fit, FIT_VOTES), points(test, TEST_VOTES)
-    return float(side_by_side(LogisticRegression().fit, *zip(seen))[0].score(*unseen))
+    return float(parallel_map(LogisticRegression().fit, *zip(seen))[0].score(*unseen))

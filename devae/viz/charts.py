@@ -14,9 +14,8 @@ import pandas as pd
 from matplotlib.ticker import LogFormatter
 from numpy.typing import ArrayLike
 
-from ..model.spaces import by_kl
 from .canvas import Picture
-from .latents import MOST_SHOWN
+from .traversals import MOST_SHOWN, by_kl
 
 # %% ../../nbs/viz/charts.ipynb #258bf2cf
 def _label(latent: int, given: Mapping[int, str] | None) -> str:

@@ -14,8 +14,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import DictLoader, Environment, StrictUndefined
 
-from .advice import Finding
-from .encoded import data_uri
+from ..analysis.diagnosis import Finding
+from .canvas import data_uri
 
 # %% ../../nbs/viz/report.ipynb #01665f35
 @dataclass(frozen=True)
