@@ -14,7 +14,7 @@ import numpy as np
 import torch
 
 from .speed import hardware
-from ..run.exploring import RunSubject
+from ..run.exploring import RunAdapter
 from ..run.launch import train
 from ..run.shipped import SHIPPED, pretrained
 from ..run.trained import Run
@@ -22,10 +22,10 @@ from ..run.trained import Run
 # %% ../../nbs/bench/explorer.ipynb #ef62d9eb
 def time_explorer(run: Run, moves: int = 300) -> dict[str, float]:
     "The seconds to build the widget, and the milliseconds of a move."
-    from devae.viz.explorer import Explorer
+    from devae.viz.explorer.widget import Explorer
 
     started = time.perf_counter()
-    panel = Explorer([RunSubject(run)]).columns[0].panel
+    panel = Explorer([RunAdapter(run)]).columns[0].panel
     opened, taken = time.perf_counter() - started, []
     for move, value in enumerate(np.linspace(-2, 2, moves)):
         slider = panel.sliders.rows[panel.sliders.front[move % len(panel.sliders.front)]].slider

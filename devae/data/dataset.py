@@ -176,7 +176,7 @@ class Dataset:
         )
 
     def _repr_html_(self) -> str:
-        from devae.viz.summary import summary_html
+        from devae.viz.images import summary_html
 
         shown = np.random.default_rng(0).choice(len(self), min(len(self), 10), replace=False)
         classes = dict(

@@ -18,7 +18,7 @@ from torch import Tensor
 from ..core.checks import choice
 from ..core.errors import DevaeError
 from ..data.dataset import Dataset
-from ..metrics.sample import Sample
+from ..metrics.inputs import ScoreInput
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
 from ..model.autoencoder import Model
 from ..model.spaces import kl, sample
@@ -96,12 +96,12 @@ def obstacle(name: str, data: Dataset, has_labels: bool, holds_out: bool) -> str
     return None
 
 
-def _with_labels(data: Dataset, parts: list[Tensor]) -> Sample:
+def _with_labels(data: Dataset, parts: list[Tensor]) -> ScoreInput:
     "The codes of the first scored images, and perhaps of the last."
     codes = torch.cat(parts).double().numpy()
     rows = _scored_rows(data, part=slice(len(codes)))
     factors = np.zeros((len(rows), 0)) if data.factors is None else data.factors[rows].astype(np.float64)
-    return Sample(codes, factors, counted=len(parts[0]), cut=2 * len(codes) // 3)
+    return ScoreInput(codes, factors, counted=len(parts[0]), cut=2 * len(codes) // 3)
 
 
 def _error_among(model: Model, data: Dataset, among: NDArray[np.bool_], space: int) -> float:

@@ -16,14 +16,16 @@ import numpy as np
 import torch
 from torch import nn
 
+from ..analysis.diagnosis import check_latents
 from ..core.checks import configure, whole
 from ..core.errors import DevaeError, note
 from ..data.dataset import Dataset
 from ..data.sources import load_data, open_images
 from ..methods.registry import METHODS
 from ..model.autoencoder import Model, build_model
+from ..model.spaces import ACTIVE_KL
 from .evaluation import example_images
-from .holding_out import held_out, memorising
+from .holding_out import held_out, overfitting
 from .identity import claim_any_folder, preparation_of, require_same
 from .planning import plan
 from .trained import Run, load, save_results
@@ -35,7 +37,6 @@ from ..training.loop import fit as run_loop
 from ..training.progress import progress_bar
 from ..training.settings import Settings, resolve
 from ..training.trainer import Fetch, Trainer
-from ..viz.advice import of_the_code
 from ..viz.live import LiveCurves, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
@@ -103,10 +104,11 @@ def _complete(folder: RunFolder, data: Dataset, own: dict[str, nn.Module]) -> Ru
     run = Run(folder, data=data, **own)
     save_results(run, folder)
     some = data.images(range(0, len(data), max(1, len(data) // 256)))
-    if warning := memorising(run.scores, some, run.record.architecture.likelihood):
-        note(warning)
-    for finding in of_the_code(run.scores["kl_per_latent"], None, run.settings):
-        note(f"{finding.problem} {finding.remedy}")
+    for finding in overfitting(run.scores, some, run.record.architecture.likelihood):
+        note(str(finding))
+    kl = run.scores["kl_per_latent"]
+    for finding in check_latents(kl, [carried > ACTIVE_KL for carried in kl], None, run.settings):
+        note(str(finding))
     return run
 
 # %% ../../nbs/run/launch.ipynb #167ca783

@@ -12,17 +12,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..analysis.diagnosis import Finding, check_factors, check_latents
 from ..core.errors import DevaeError
 from ..core.files import atomic, user_path, writable
 from ..model.spaces import ACTIVE_KL
-from .exploring import RunSubject
-from .holding_out import memorising
+from .exploring import RunAdapter
+from .holding_out import overfitting
 from .trained import Run
-from ..viz.advice import Finding, of_the_code, of_the_factors
-from ..viz.encoded import SWING, gif
-from ..viz.latents import shown_latents
+from ..viz.canvas import SWING, gif
 from ..viz.report import Card, Section, card_html, listed, page_html
-from ..viz.subject import traverse
+from ..viz.traversals import shown_latents, traverse
 
 # %% ../../nbs/run/reporting.ipynb #2919a25b
 def _explained(run: Run) -> float | None:
@@ -37,18 +36,16 @@ def findings(run: Run, scores: Mapping[str, Any]) -> Iterator[Finding]:
     if not run.finished:
         yield Finding("Training has not ended.", "The command that began it goes on from here.")
         return
-    yield from of_the_code(run._latents()[0], _explained(run), run.settings)
+    kl = run._latents()[0]
+    yield from check_latents(kl, [carried > ACTIVE_KL for carried in kl], _explained(run), run.settings)
     data, kl = run.record.data, scores.get("kl_per_latent", [0])
     if "mutual_information" in scores and max(kl) > ACTIVE_KL:
         entropies = dict(zip(data.factor_names, data.factor_entropies, strict=True))
-        yield from of_the_factors(
+        yield from check_factors(
             scores["mutual_information"], entropies, min(data.count, 10_000), run.names, run.settings
         )
-    if run._saved_examples is not None and (
-        warning := memorising(scores, run._saved_examples, run.record.architecture.likelihood)
-    ):
-        problem, _, remedy = warning.rpartition(". ")
-        yield Finding(f"{problem}.", remedy)
+    if run._saved_examples is not None:
+        yield from overfitting(scores, run._saved_examples, run.record.architecture.likelihood)
 
 # %% ../../nbs/run/reporting.ipynb #cc63194f
 def _facts(run: Run, scores: Mapping[str, Any]) -> str:
@@ -67,10 +64,10 @@ def card_of(run: Run, scores: Mapping[str, Any], most: int = 24, rough: bool = F
     "`run` at a glance, with up to `most` latents in motion. A notebook stores it, so there it is `rough`."
     moves, (swing, colours) = [], (SWING[::2], 32) if rough else (SWING, 128)
     if most:
-        subject = RunSubject(run)
+        subject = RunAdapter(run)
         code, titles = subject.encode(subject.examples[0]), subject.titles()
-        for latent in shown_latents(subject.kl)[:most]:
-            frames = traverse(subject, code, [latent], swing)
+        for latent in shown_latents(subject.kl, subject.active)[:most]:
+            frames = traverse(subject.decode, code, [latent], swing)
             move = gif(frames, min(frames.shape[-1], 128), colours)
             moves.append((f"z{latent} {titles[latent]}".strip(), move))
     title = f"{run.path.name}: {run.record.method} on {run.record.data.name}"
@@ -89,7 +86,7 @@ def _invariance(run: Run) -> Section:
     try:
         table = run.check_invariance()
     except DevaeError:
-        table = run.check_invariance(RunSubject(run).examples)
+        table = run.check_invariance(RunAdapter(run).examples)
         text += " The data could not be opened, so this is from a few images, without labels."
     return Section("Do the spaces mean the same?", text, table=table.reset_index())
 

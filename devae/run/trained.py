@@ -27,7 +27,7 @@ from ..data.sources import open_images
 from ..data.streaming import prepared_batches
 from ..model.autoencoder import Model, build_model
 from ..model.invariance import check_invariance
-from ..model.spaces import ACTIVE_KL
+from ..model.spaces import ACTIVE_KL, sample
 from devae.run.evaluation import (
     CHEAP,
     batch_length,
@@ -44,7 +44,7 @@ from ..store.record import Record
 from ..viz import charts
 from ..viz import images as pictures
 from ..viz.canvas import Picture
-from ..viz.latents import factor_titles
+from ..viz.traversals import factor_titles, plot_traversals
 
 # %% ../../nbs/run/trained.ipynb #16b7d46c
 def _floats(name: str, values: Any, shape: tuple[int, ...], remedy: str) -> Tensor:
@@ -211,25 +211,28 @@ class _Drawn(_Scored):
         kl = scores.get("kl_per_latent") or self.history.filter(like="kl_").iloc[-1].tolist()
         titles = [""] * len(kl)
         if information := scores.get("mutual_information"):
-            found = factor_titles(information, data.factor_names, data.factor_entropies)
-            titles = [title if kl[i] > ACTIVE_KL else "" for i, title in enumerate(found)]
+            active = [carried > ACTIVE_KL for carried in kl]
+            titles = factor_titles(information, data.factor_names, data.factor_entropies, active)
         return kl, [self._names.given.get(latent, title) for latent, title in enumerate(titles)]
 
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
         "Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`."
-        return pictures.plot_traversals(self, self._start(image, space), *self._latents(), space, channels)
+        code, (kl, titles) = self._start(image, space), self._latents()
+        active = [carried > ACTIVE_KL for carried in kl]
+        return plot_traversals(partial(self.decode, space=space), code, kl, active, titles, channels)
 
     def plot_samples(self, *, space: int = 0, seed: int = 0, channels: Any = None) -> Picture:
         "Images decoded from random codes."
-        return pictures.plot_samples(
-            self, self.record.architecture.latents, space, whole("seed", seed, least=0), channels
-        )
+        generator = torch.Generator().manual_seed(whole("seed", seed, least=0))
+        z = torch.randn(pictures.SAMPLE_COUNT, self.record.architecture.latents, generator=generator)
+        return pictures.plot_samples(self.decode(z, space), channels)
 
     def plot_reconstructions(self, *, channels: Any = None) -> Picture:
         "Some training images, and their reconstruction in each space."
-        return pictures.plot_reconstructions(
-            self, self._examples()[:8], self.record.architecture.spaces, channels
-        )
+        images, generator = self._examples()[:8], torch.Generator().manual_seed(0)
+        spaces = range(self.record.architecture.spaces)
+        rows = [self.decode(sample(*self.encode(images, space), generator), space) for space in spaces]
+        return pictures.plot_reconstructions(images, rows, channels)
 
     def plot_information(self) -> Picture:
         "The mutual information of each latent with each factor, as a heat map."

@@ -22,7 +22,7 @@ from ..core.files import locked, user_path, write_json
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..methods.registry import METHODS
-from ..metrics.scoring import METRICS, foresee
+from ..metrics.scoring import METRICS, require_defined
 from ..run.evaluation import obstacle, scored_factors
 from ..run.holding_out import usual_share
 from .cluster import Job, connected, run_there
@@ -58,7 +58,9 @@ def _check(trial: Trial, data: Dataset) -> None:
         if reason := obstacle(name, data, factors is not None, holds_out):
             raise DevaeError(reason)
     if factors is not None:
-        foresee([name for name in names if name in METRICS], factors.astype(float), settings["latents"])
+        require_defined(
+            [name for name in names if name in METRICS], factors.astype(float), settings["latents"]
+        )
     try:
         cloudpickle.dumps(METHODS[trial.method])
     except Exception as error:  # it is the user's code

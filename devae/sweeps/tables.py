@@ -16,7 +16,7 @@ import pandas as pd
 from ..core.files import atomic, remove
 from ..data.dataset import Dataset
 from ..metrics.information import best_two, entropy
-from ..metrics.ranking import udr
+from ..metrics.udr import udr
 from ..model.spaces import ACTIVE_KL
 from ..run.evaluation import scored_factors, scored_indices
 from ..run.trained import load

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..model.autoencoder import Model
-from ..model.spaces import ACTIVE_KL, by_kl, kl
+from ..model.spaces import ACTIVE_KL, kl
 from .reviving import latent_layers
 
 # %% ../../nbs/training/aligning.ipynb #c0aeae39
@@ -43,7 +43,8 @@ def align(model: Model, mean: Tensor, logvar: Tensor) -> None:
         return
     carried, codes = kl(mean, logvar).mean(0).tolist(), mean.T.cpu().clone()
     head, stem = latent_layers(model)
-    for larger, smaller in combinations(by_kl(carried)[:_MOST_LATENTS], 2):
+    order = sorted(range(len(carried)), key=lambda latent: -carried[latent])
+    for larger, smaller in combinations(order[:_MOST_LATENTS], 2):
         if carried[smaller] < max(ACTIVE_KL, 0.7 * carried[larger]):
             continue
         pair = [larger, smaller]
