@@ -134,7 +134,7 @@ def evaluate(
     validation: NDArray[np.bool_] | None = None,
     default: Iterable[str] = DEFAULT_SCORES,
 ) -> dict[str, Any]:
-    "The named `metrics` of `model` on `data`, or the `default` ones that its labels and `validation` mask allow."
+    "The named `metrics` of `model` on `data`, or those of the `default` ones that are available."
     available = data, scored_factors(data) is not None, validation is not None
     if metrics is None:
         names = [name for name in default if not why_unavailable(name, *available)]

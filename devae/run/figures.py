@@ -51,7 +51,7 @@ def _clearest_first(examples: Tensor, means: Tensor) -> Tensor:
 
 
 def ranked_examples(run: LoadedRun, examples: Tensor | None = None) -> Tensor:
-    "`examples`, best first. By default the run's own; for a run without any, images decoded from random codes."
+    "`examples`, best first. By default the run's own, or else images decoded from random codes."
     try:
         examples = run.examples() if examples is None else examples
     except DevaeError:

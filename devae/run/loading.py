@@ -55,7 +55,7 @@ def _restore(record: Record, weights: dict[str, Tensor], path: Path, own: Mappin
 
 # %% ../../nbs/run/loading.ipynb #5400891a
 class LoadedRun:
-    "The run in `folder`. `own` has the user's encoder or decoder; `data` is the training data, if it is open."
+    "The run in `folder`. `own` has the user's encoder or decoder; `data` is the training data, if open."
 
     def __init__(self, folder: RunFolder, own: Mapping[str, object], data: Dataset | None = None) -> None:
         self.record, checkpoint = folder.read_record(), folder.read_checkpoint()

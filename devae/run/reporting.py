@@ -88,7 +88,7 @@ def notebook_card(run: LoadedRun) -> str:
 
 # %% ../../nbs/run/reporting.ipynb #1c0f45ab
 def _invariance(run: LoadedRun) -> Section:
-    text = "The largest change from space 0. With the disentanglement-invariant transformation (DiT) it is 0, but for rounding."
+    text = "The largest change from space 0. With the DiT it is 0, but for rounding."
     try:
         table = invariance_table(run.model.eval(), run.open_data())
     except DevaeError:

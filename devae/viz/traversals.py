@@ -24,7 +24,7 @@ Decode = Callable[[Tensor], Tensor]
 def traverse(decode: Decode, code: Tensor, latents: Sequence[int], values: Tensor) -> Tensor:
     "Images (values, latents, C, H, W) of `code`, with each of `latents` in turn set to each of `values`."
     codes = code.repeat(len(values), len(latents), 1)
-    codes[:, torch.arange(len(latents)), torch.tensor(latents)] = values[:, None]
+    codes[:, torch.arange(len(latents)), torch.tensor(latents)] = values[:, None].to(code)
     images = decode(codes.flatten(0, 1))
     return images.reshape(*codes.shape[:2], *images.shape[1:])
 
