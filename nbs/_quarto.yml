@@ -30,3 +30,5 @@ website:
       - cli.ipynb
       - section: Reference
         contents: reference/*.ipynb
+      - section: Studies
+        contents: studies/*.ipynb

@@ -21,6 +21,7 @@ class Finding:
 
     problem: str
     remedy: str
+    terms: tuple[str, ...] = ()  # anchors of the glossary entries that explain it
 
     def __str__(self) -> str:
         return f"{self.problem} {self.remedy}"
@@ -50,20 +51,24 @@ def check_latents(
         yield Finding(
             f"No latent is active: a KL of {sum(kl):.0f} nats is spread thinly over all {len(kl):,} latents.",
             f"Try latents=10, or train for longer with {longer}.",
+            ("active-latent", "kl-divergence", "nat"),
         )
     elif not any(active):
         yield Finding(
             "Posterior collapse: all latents have collapsed, so every image is reconstructed alike.",
             f"Give the reconstruction error more weight with {heavier}, or train for longer with {longer}.",
+            ("posterior-collapse", "balance"),
         )
     elif explained is not None and explained < 0.7:
         problem = f"Reconstruction is poor: it explains {max(explained, 0):.0%} of the images' variance."
         if all(active):
-            yield Finding(f"{problem} Every latent is active.", f"Try latents={2 * len(kl)}, or {longer}.")
+            remedy = f"Try latents={2 * len(kl)}, or {longer}."
+            yield Finding(f"{problem} Every latent is active.", remedy, ("active-latent",))
         else:
             yield Finding(
                 f"{problem} {len(kl) - sum(active):,} of the {len(kl):,} latents have collapsed.",
                 f"Regularise less with {_scale_beta(settings, 0.5)}, or train for longer with {longer}.",
+                ("posterior-collapse", "beta"),
             )
 
 # %% ../../nbs/analysis/diagnosis.ipynb #ee84c130
@@ -87,11 +92,13 @@ def check_factors(
             yield Finding(
                 f"No latent encodes “{factor}”: the best one has {max(best, 0):.0%} of its information.",
                 f"It may change too few pixels to be worth a latent's KL. Try {less}, or more steps.",
+                ("factor", "mutual-information", "kl-divergence", "beta"),
             )
         elif len(holders) > 1:
             yield Finding(
                 f"“{factor}” is split over {len(holders)} latents: {shorten(', '.join(holders), 60)}.",
                 f"Try {more}, or another seed. An angle or a category often needs two latents.",
+                ("factor", "disentanglement", "beta"),
             )
 
 # %% ../../nbs/analysis/diagnosis.ipynb #d82c11e5
@@ -105,4 +112,5 @@ def check_overfitting(
             f"The model is overfitting: its reconstruction error is {training_error:.3g} on the training "
             f"images, and {validation_error:.3g} on the validation set.",
             "Add images, or train for fewer steps.",
+            ("overfitting", "validation-set", "reconstruction-error"),
         )
