@@ -982,6 +982,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                   'devae/viz/explorer/sliders.py'),
                                             'devae.viz.explorer.sliders._as_description': ( 'viz/explorer/sliders.html#_as_description',
                                                                                             'devae/viz/explorer/sliders.py'),
+                                            'devae.viz.explorer.sliders._folded_section': ( 'viz/explorer/sliders.html#_folded_section',
+                                                                                            'devae/viz/explorer/sliders.py'),
                                             'devae.viz.explorer.sliders.wrapping_row': ( 'viz/explorer/sliders.html#wrapping_row',
                                                                                          'devae/viz/explorer/sliders.py')},
             'devae.viz.explorer.tools': { 'devae.viz.explorer.tools.LatentTools': ( 'viz/explorer/tools.html#latenttools',

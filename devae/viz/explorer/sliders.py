@@ -61,10 +61,19 @@ class Row:
         self.sent.append((monotonic(), value))
         self.slider.min, self.slider.max, self.slider.value = -reach, reach, value
 
-# %% ../../../nbs/viz/explorer/sliders.ipynb #45d078bc
+# %% ../../../nbs/viz/explorer/sliders.ipynb #e4ff2dd2
 PAGE = 16
 
 
+def _folded_section(children: Sequence[Any], active: Sequence[bool]) -> Any:
+    "A closed section with `children`, whose title counts the latents in it, and the inactive ones."
+    section = widgets.Accordion([widgets.VBox(children)], layout={"flex": "none"})
+    more = f"{len(active):,} more, " if any(active) else ""
+    section.set_title(0, f"{more}{len(active) - sum(active):,} inactive")
+    section.selected_index = None
+    return section
+
+# %% ../../../nbs/viz/explorer/sliders.ipynb #45d078bc
 class Sliders:
     "The sliders that edit `code`. `moved(latent)` is called when the user moves one."
 
@@ -77,15 +86,7 @@ class Sliders:
         self.page = widgets.BoundedIntText(1, min=1, max=len(self.folded[::PAGE]) or 1, description="Page")
         self.page.layout.display = None if len(self.folded) > PAGE else "none"
         self.paged = widgets.VBox()
-        self.fold = widgets.Accordion([widgets.VBox([self.page, self.paged])], layout={"flex": "none"})
-        inactive = sum(not adapter.active[latent] for latent in self.folded)
-        self.fold.set_title(
-            0,
-            f"{inactive:,} inactive"
-            if inactive == len(self.folded)
-            else f"{len(self.folded):,} more, {inactive:,} inactive",
-        )
-        self.fold.selected_index = None
+        self.fold = _folded_section([self.page, self.paged], [adapter.active[i] for i in self.folded])
         self.fold.observe(self._show_page, "selected_index")
         self.page.observe(self._show_page, "value")
         self.widget = widgets.VBox(
