@@ -235,8 +235,7 @@ def cache_command(
     clearing: Annotated[bool, typer.Option("--clear", help="Delete them.")] = False,
 ) -> None:
     "List or clear what is cached."
-    from devae.data.cache import cache_folder
-    from devae.data.inventory import clear, entries
+    from devae.data.cache import cache_folder, clear, entries
 
     chosen = [entry for entry in entries() if matching in entry.about]
     for entry in chosen:

@@ -25,8 +25,9 @@ from torch.testing import assert_close
 
 from .speed import describe, hardware, measure_speed, outlook, speed_table
 from ..core.files import write_json
+from ..data.builtin.registry import DATASETS
 from ..data.discs import discs
-from ..data.sources import DATASETS, load_data
+from ..data.sources import load_data
 from ..model.autoencoder import Architecture, build_model
 from ..model.networks import NETWORKS
 from ..run.launch import train

@@ -24,8 +24,8 @@ import torch
 from PIL import Image
 
 from .speed import hardware
-from ..data.layouts import SHAPES3D_RANGES
-from ..data.scenes import scenes
+from ..data.builtin.layouts import SHAPES3D_RANGES
+from ..data.builtin.scenes import scenes
 from ..data.sources import load_data
 from ..run.launch import train
 

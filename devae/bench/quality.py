@@ -24,7 +24,7 @@ import torch
 from .speed import describe, hardware
 from ..core.errors import DevaeError, note
 from ..core.files import atomic
-from ..data.sources import DATASETS
+from ..data.builtin.registry import DATASETS
 from ..model.spaces import ACTIVE_KL
 from ..run.launch import train
 from ..run.trained import Run

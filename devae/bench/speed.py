@@ -17,8 +17,9 @@ import torch
 from .baseline import train_plainly
 from .turns import Tick, time_in_turns
 from ..core.checks import choice, positive, whole
+from ..data.builtin.registry import DATASETS
 from ..data.dataset import Dataset
-from ..data.sources import DATASETS, load_data
+from ..data.sources import load_data
 from ..run.launch import train
 from ..training.devices import environment, pick_device, pick_precision
 from ..training.settings import RECIPES, Settings

@@ -11,7 +11,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from torch import nn
 from ..core.errors import DevaeError
 from ..core.files import BusyError
 from ..data.dataset import Dataset, known_factors
-from ..data.preparation import Preparation
+from ..data.preparation import FittedPreparation
 from ..data.sources import label, open_images
 from ..metrics.information import entropy
 from ..model.layers import FirstConv
@@ -32,22 +32,18 @@ from ..training.settings import resolve
 # %% ../../nbs/run/identity.ipynb #4a139527
 def describe_data(data: Dataset) -> DataRecord:
     "What a run records of `data`."
-    how = asdict(replace(data.preparation, size=data.shape[-1], channels=data.shape[0]))
     return DataRecord(
         data.name, len(data), data.digest, data.labels_digest, data.origin, list(data.factor_names),
         [entropy(factor) for factor in known_factors(data)],
-        how | {end: list(how[end]) for end in ("low", "high")},
+        data.preparation.to_dict(),
     )  # fmt: skip
 
 
-def preparation_of(recorded: DataRecord) -> Preparation:
+def preparation_of(recorded: DataRecord) -> FittedPreparation:
     "How a run's images were prepared."
     try:
-        ends: dict[str, Any] = {
-            end: tuple(map(float, recorded.preparation.get(end, ()))) for end in ("low", "high")
-        }
-        return Preparation(**recorded.preparation | ends)
-    except (TypeError, ValueError, DevaeError) as error:
+        return FittedPreparation.from_dict(recorded.preparation)
+    except DevaeError as error:
         raise DevaeError(f"The run's run.json is damaged ({error}). Restore it from a copy.") from error
 
 

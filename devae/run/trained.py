@@ -23,8 +23,7 @@ from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import atomic, is_shipped
 from ..data.dataset import Dataset
-from ..data.sources import open_images
-from ..data.streaming import prepared_batches
+from ..data.sources import open_images, prepared_batches
 from ..model.autoencoder import Model, build_model
 from ..model.invariance import check_invariance
 from ..model.spaces import ACTIVE_KL

@@ -20,8 +20,8 @@ from typing import Any
 from ..core.checks import configure, flag, whole
 from ..core.errors import DevaeError, unknown
 from ..core.files import ASSETS, user_path
-from ..data.official import OFFICIAL
-from ..data.sources import DATASETS
+from ..data.builtin.official import OFFICIAL
+from ..data.builtin.registry import DATASETS
 from ..methods.registry import BUILT_IN, METHODS
 from ..metrics.scoring import metric_names
 from ..run.evaluation import KNOWN
