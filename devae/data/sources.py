@@ -127,7 +127,7 @@ def _read_and_fit(source: Any, options: PreparationOptions) -> Dataset:
     data = _read(source, options)
     if data.oblong and data.options.fit == "crop" and data.options.keep == 1:
         note(
-            f"{data.oblong:,} image(s) are not square, and were cropped to their centre. "
+            f"Not square, and cropped to the centre: {data.oblong:,} image(s). "
             "fit='pad' (--fit pad) keeps the whole image."
         )
     pixels = data.pixels
