@@ -32,6 +32,7 @@ def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
     import atexit
 
     import matplotlib
+    import pandas
     from ipykernel.kernelapp import launch_new_instance
 
     gc.freeze()  # each collection would walk the libraries' objects, and so copy their pages
@@ -40,6 +41,8 @@ def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
     os.chdir(folder)
     os.environ.update(variables)
     matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"  # it was imported too early
+    # So was pandas, which took this for a narrow terminal and would leave columns out of tables.
+    pandas.set_option("display.max_columns", 20, "display.width", 110)
     try:
         launch_new_instance([*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"])
     finally:
