@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 METADATA := settings.ini setup.py pyproject.toml constraints.txt
 NBS ?= nbs
 
-.PHONY: demo test lint notebooks lab sync outputs pictures site wheel-test
+.PHONY: demo test lint notebooks lab sync outputs study pictures site wheel-test
 
 demo: .venv/installed  ## Train on sprites; scores and figures go to runs/demo
 	$(BIN)/devae train --data sprites --out runs/demo
@@ -32,6 +32,16 @@ sync: .venv/installed-dev  ## Format, clean and export the notebooks
 outputs: sync  ## Run the notebooks in NBS and store what they show
 	$(BIN)/python .ci/run_notebooks.py --save $(NBS)
 	$(BIN)/nbdev-clean
+
+study: .venv/installed-dev  ## Run the study NAME of nbs/studies at full size, and write its result file
+	$(if $(wildcard nbs/studies/$(NAME).*),,$(error Give NAME=, one of those in nbs/studies/overview.ipynb))
+ifneq ($(wildcard nbs/studies/$(NAME).toml),)
+	$(BIN)/devae sweep nbs/studies/$(NAME).toml
+	mkdir -p nbs/reference/compared/$(NAME)
+	cp runs/$(NAME)/scores.csv nbs/reference/compared/$(NAME)/
+else
+	DEVAE_STUDY=full DEVAE_TEST_DATA="$(abspath $(DEVAE_TEST_DATA))" $(BIN)/jupyter execute nbs/studies/$(NAME).ipynb
+endif
 
 pictures:  ## Draw the README's pictures again; needs chromium
 	DEVAE_PICTURES=1 $(MAKE) outputs NBS=nbs/reference/browser.ipynb

@@ -7,7 +7,7 @@ __all__ = ['sweep']
 
 # %% ../../nbs/sweeps/launch.ipynb #5a41008f
 import os
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -25,21 +25,20 @@ from ..methods.registry import METHODS
 from ..metrics.scoring import METRICS, foresee
 from ..run.evaluation import obstacle, scored_factors
 from ..run.holding_out import usual_share
-from .cluster import Job, connected, run_there
-from .figures import save_figures
-from .plans import Plan, as_list, find_file, located, read_plan, trials_of
-from .processes import run_here, share_out
+from .plans import Plan, as_list, find_file, locate, read_plan, trials_of
+from .reporting import save_figures
+from .scheduling import Job, make_slots, run_locally, run_on_cluster
 from .tables import diffusion_table, score_table, write_table
-from .trials import Trial, conduct_elsewhere, read_json, stored_scores
+from .trials import Trial, read_json, run_trial_in_worker, stored_scores
 from ..training.devices import pick_device
 from ..training.settings import resolve
 
-# %% ../../nbs/sweeps/launch.ipynb #c72198dc
+# %% ../../nbs/sweeps/launch.ipynb #3b091ccf
 def _open_all(plan: Plan, folder: Path) -> dict[str, Dataset]:
     sets: dict[str, Dataset] = {}
     for source in as_list("data", plan.data):
         data = load_data(
-            located(source, folder), labels=located(plan.labels, folder), size=plan.size, fit=plan.fit
+            locate(source, folder), labels=locate(plan.labels, folder), size=plan.size, fit=plan.fit
         )
         name = str(source) if isinstance(source, str | os.PathLike) else data.name
         if name in sets:
@@ -47,7 +46,7 @@ def _open_all(plan: Plan, folder: Path) -> dict[str, Dataset]:
         sets[name] = data
     return sets
 
-
+# %% ../../nbs/sweeps/launch.ipynb #c935aef7
 def _check(trial: Trial, data: Dataset) -> None:
     import cloudpickle
 
@@ -61,23 +60,24 @@ def _check(trial: Trial, data: Dataset) -> None:
         foresee([name for name in names if name in METRICS], factors.astype(float), settings["latents"])
     try:
         cloudpickle.dumps(METHODS[trial.method])
-    except Exception as error:  # it is the user's code
+    except Exception as error:  # pickling the user's code can raise anything
         raise DevaeError(
-            f"{trial.method} cannot be sent to another process ({error}). Open what it uses inside its loss."
+            f"{trial.method} cannot be sent to another process ({error}). "
+            "Create the files or locks that it uses inside the loss function."
         ) from error
 
-
-def _travelling(name: str, data: Dataset, plan: Plan, same_disk: bool) -> Any:
-    "`data`, or the arguments that open it again."
+# %% ../../nbs/sweeps/launch.ipynb #9259321c
+def _data_to_send(name: str, data: Dataset, plan: Plan, same_disk: bool) -> Any:
+    "The arguments with which a worker can open `data`, or else `data` itself."
     if not all(isinstance(each, str | os.PathLike) for each in as_list("data", plan.data)):
         return data
-    # An origin holds a path as an absolute one, so a source that is not absolute is a data set's name.
+    # Paths in an origin are absolute, so any other source is the name of a data set.
     has_a_name = data.origin.get("source") == name and not Path(name).is_absolute()
     by_name = has_a_name and plan.labels is None
     by_path = same_disk and (plan.labels is None or "labels" in data.origin)
     return data.origin | {"size": plan.size, "fit": plan.fit} if by_name or by_path else data
 
-# %% ../../nbs/sweeps/launch.ipynb #129d76ee
+# %% ../../nbs/sweeps/launch.ipynb #4870973b
 def _devices(device: str) -> list[str]:
     chosen = pick_device(device)
     if chosen.type == "cuda" and chosen.index is None:
@@ -85,26 +85,20 @@ def _devices(device: str) -> list[str]:
     return [str(chosen)]
 
 
-def _train_all(
-    missing: Sequence[Trial],
-    sent: Mapping[str, Any],
-    out: Path,
-    slots: Any,
-    device: str,
-    scheduler: str | None,
-) -> Generator[tuple[str, str], None, None]:
-    jobs: dict[str, tuple[Job, Any]] = {
-        trial.name: (partial(conduct_elsewhere, trial, METHODS[trial.method]), sent[trial.data])
-        for trial in missing
-    }
-    if scheduler is None:
-        tasks = {name: partial(job, data, out / "runs" / name) for name, (job, data) in jobs.items()}
-        yield from run_here(tasks, slots, out / "logs")
-    elif jobs:
-        with connected(scheduler) as client:
-            yield from run_there(client, jobs, device, out / "runs", out / "logs")
+def _job(trial: Trial, data: Any) -> Job:
+    return Job(partial(run_trial_in_worker, trial, METHODS[trial.method]), data)
 
 
+def _collect(outcomes: Iterator[tuple[str, str]], count: int) -> dict[str, str]:
+    "Report on each of `count` jobs as it ends. Returns, by name, why each failed, or ''."
+    failures = {}
+    for name, failure in outcomes:
+        failures[name] = failure
+        outcome = f"failed: {failure}" if failure else "is done."
+        note(f"[{len(failures)}/{count}] {name} {outcome}")
+    return failures
+
+# %% ../../nbs/sweeps/launch.ipynb #37abeb21
 def _is_sweep(out: Path) -> bool:
     with suppress(DevaeError):
         return read_json(out / "sweep.json") == {"format": 1}
@@ -120,6 +114,21 @@ def _claimed(out: Path) -> Iterator[None]:
         (out / "logs").mkdir(exist_ok=True)
         yield
 
+# %% ../../nbs/sweeps/launch.ipynb #b860625b
+def _write_results(
+    trials: Sequence[Trial], sets: Mapping[str, Dataset], out: Path, failures: Mapping[str, str]
+) -> pd.DataFrame:
+    "Write the tables and the figures into `out`, and return the table of scores."
+    table = score_table(trials, sets, out / "runs", failures)
+    to_track = [trial for trial in trials if trial.track and not failures.get(trial.name)]
+    if untracked := [t for t in to_track if not (out / "runs" / t.name / "tracked.json").exists()]:
+        note(f"{len(untracked)} run(s) finished before `track` was set. To track them, choose a new `out`.")
+    tracked = diffusion_table(to_track, sets, out / "runs")
+    write_table(table, out / "scores.csv")
+    write_table(tracked, out / "tracked.csv")
+    save_figures(table, tracked, sets, out)
+    return table
+
 # %% ../../nbs/sweeps/launch.ipynb #7ac1e50b
 def sweep(
     file: str | os.PathLike[str] | None = None,
@@ -132,9 +141,10 @@ def sweep(
 ) -> pd.DataFrame:
     """Train and score data × methods × settings × seeds, and return a row for each run.
 
-    `file` is a TOML file, or the name of a shipped sweep; `keys` are those of such a file, and go over it.
-    The same call goes on with an interrupted sweep. `jobs` runs train at once, by default one for each core
-    or GPU, unless `scheduler` is the address of a Dask cluster. All is written to the folder `out`.
+    `file` is a TOML file, or the name of a shipped sweep; `keys` are the keys of such a file, and override
+    it. Repeating the call resumes an interrupted sweep. `jobs` is the number of runs that train at once, by
+    default one for each core or GPU. If `scheduler` is the address of a Dask cluster, the runs train there
+    instead. Everything is written to the folder `out`.
     """
     from joblib import cpu_count
 
@@ -151,20 +161,13 @@ def sweep(
     with _claimed(out):
         missing = [t for t in trials if stored_scores(t, out / "runs" / t.name) is None]
         note(f"{len(missing)} of {len(trials)} runs are still to do, in {out}. Each has a log in logs/.")
-        sent = {name: _travelling(name, data, plan, scheduler is None) for name, data in sets.items()}
-        slots, failures = share_out(devices, cpu_count(), jobs, len(trials)), {}
-        with closing(_train_all(missing, sent, out, slots, device, scheduler)) as ends:
-            for name, failure in ends:
-                failures[name] = failure
-                outcome = f"failed: {failure}" if failure else "is done."
-                note(f"[{len(failures)}/{len(missing)}] {name} {outcome}")
-
-        table = score_table(trials, sets, out / "runs", failures)
-        followed = [trial for trial in trials if trial.track and not failures.get(trial.name)]
-        if untracked := [t for t in followed if not (out / "runs" / t.name / "tracked.json").exists()]:
-            note(f"{len(untracked)} run(s) ended before track was asked for. Another `out` would track them.")
-        tracked = diffusion_table(followed, sets, out / "runs")
-        write_table(table, out / "scores.csv")
-        write_table(tracked, out / "tracked.csv")
-        save_figures(table, tracked, sets, out)
-    return table
+        sent = {name: _data_to_send(name, data, plan, scheduler is None) for name, data in sets.items()}
+        work = {trial.name: _job(trial, sent[trial.data]) for trial in missing}
+        if scheduler is None:
+            slots = make_slots(devices, cpu_count(), jobs, len(trials))
+            outcomes = run_locally(work, slots, out / "runs", out / "logs")
+        else:
+            outcomes = run_on_cluster(work, scheduler, device, out / "runs", out / "logs")
+        with closing(outcomes):
+            failures = _collect(outcomes, len(missing))
+        return _write_results(trials, sets, out, failures)

@@ -1,0 +1,67 @@
+"""What the studies have in common. overview.ipynb explains and tests it."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from devae.core.workers import Worker
+
+FULL = os.environ.get("DEVAE_STUDY") == "full"
+STUDIES = Path(__file__).resolve().parent
+REPOSITORY = STUDIES.parents[1]
+sys.path.append(str(STUDIES))  # so that a worker can import this file from any folder
+
+
+def result_path(name):
+    """Where the result file `name` goes: into the manual at full size, otherwise into the working folder."""
+    return STUDIES.parent / "reference" / name if FULL else Path(name)
+
+
+def save_table(name, table):
+    table.to_csv(result_path(name), index=False, lineterminator="\n")
+
+
+def save_json(name, **results):
+    """Write `results`, with a description of this machine unless they have one."""
+    import torch
+
+    from devae.bench.speed import hardware
+
+    described = {"hardware": hardware(torch.device("cpu"))} | results
+    result_path(name).write_text(json.dumps(described, indent=1) + "\n", encoding="utf-8")
+
+
+def isolated(job, *arguments):
+    """`job(*arguments)`, in a new process at full size. The tests skip that, as importing torch is slow."""
+    if not FULL:
+        return job(*arguments)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Worker(lambda parent: parent.send(job(*arguments)), Path(folder, "log")) as worker,
+    ):
+        return worker.receive()
+
+
+def _private_bytes():
+    status = Path("/proc/self/status").read_text(encoding="utf-8")
+    return 1024 * int(re.findall(r"RssAnon:\s*(\d+)", status)[0])
+
+
+def profiled(job, *arguments):
+    """The seconds and peak megabytes of `job(*arguments)`, and the dict that it returns, if any."""
+    peak, done = [_private_bytes()], threading.Event()
+
+    def watch():
+        while not done.wait(0.01):
+            peak[0] = max(peak[0], _private_bytes())
+
+    threading.Thread(target=watch, daemon=True).start()
+    started = time.perf_counter()
+    reported = job(*arguments)
+    done.set()
+    return {"seconds": time.perf_counter() - started, "megabytes": peak[0] / 1e6} | (reported or {})
