@@ -25,21 +25,22 @@ from torch.testing import assert_close
 
 from .speed import describe, hardware, measure_speed, outlook, speed_table
 from ..core.files import write_json
-from ..data.builtin.registry import DATASETS
 from ..data.discs import discs
 from ..data.sources import load_data
 from ..model.autoencoder import Architecture, build_model
 from ..model.networks import NETWORKS
 from ..run.launch import train
+from ..run.recipes import RECIPES
 from ..run.trained import Run
+from ..training.callbacks import Progress
 from ..training.devices import pick_device
-from ..training.loop import Progress
-from ..training.settings import RECIPES
 
 # %% ../../nbs/bench/cuda.ipynb #29363715
 def images_on_the_device_are_the_same(device: torch.device, folder: Path) -> None:
     pixels = torch.randint(256, (50, 3, 64, 64), dtype=torch.uint8)
-    for data in map(load_data, [*DATASETS, pixels, pixels / 255, pixels.numpy().astype("uint16") * 257]):
+    for data in map(
+        load_data, ["sprites", "scenes", pixels, pixels / 255, pixels.numpy().astype("uint16") * 257]
+    ):
         indices = torch.randint(len(data), (100,))
         assert_close(data.pixels.held_on(device)(indices.to(device)).cpu(), data.images(indices))
 
@@ -89,7 +90,7 @@ def cuda_graphs_change_nothing(device: torch.device, folder: Path) -> None:
 
     for estimator in ("image", "batch", "sum"):
         replayed = _short_run(device, folder / estimator, estimator=estimator, on_step=move_weights)
-        with mock.patch("devae.training.graphs.Replayed.__call__", without_graph):
+        with mock.patch("devae.training.graphs.CudaGraphStep.__call__", without_graph):
             eager = _short_run(device, folder / f"{estimator}-eager", estimator=estimator)
         assert_close(_weights(replayed), _weights(eager), rtol=0, atol=0)
 

@@ -17,12 +17,12 @@ import torch
 from .baseline import train_plainly
 from .timing import Tick, time_interleaved
 from ..core.checks import choice, positive, whole
-from ..data.builtin.registry import DATASETS
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..run.launch import train
+from ..run.recipes import RECIPES
 from ..training.devices import environment, pick_device, pick_precision
-from ..training.settings import RECIPES, Settings
+from ..training.settings import Settings
 
 # %% ../../nbs/bench/speed.ipynb #4ede711c
 BATCH_SIZE = 64
@@ -73,7 +73,7 @@ def measure_speed(
     data: str, device: str, rounds: int, seconds: float, among: Mapping[str, Contender] | None = None
 ) -> dict[str, Any]:
     "Time the usual contenders, or those in `among`, on the built-in set `data`. The result is valid JSON."
-    where, data = pick_device(device), choice("data", data, DATASETS)
+    where, data = pick_device(device), choice("data", data, ("sprites", "scenes"))
     rounds, seconds = whole("rounds", rounds, most=1000), positive("seconds", seconds)
     load_data(data)  # renders and caches the images before anything is timed
     loops = {name: partial(_run_on, each, data, where) for name, each in (among or contenders(where)).items()}

@@ -100,7 +100,9 @@ def _read(source: Any, preparation: Preparation) -> Dataset:
     if isinstance(source, str) and source in DATASETS:
         data = DATASETS[source]()
         if data.shape[-1] != options.size:
-            raise DevaeError(f"{source} is {data.shape[-1]} pixels wide, not {options.size}. Leave size out.")
+            side = data.shape[-1]
+            remedy = "Leave size out" if side == PreparationOptions().size else f"Set size to {side}"
+            raise DevaeError(f"{source} is {side} pixels wide, not {options.size}. {remedy}.")
         return data
     if isinstance(source, str) and source in OFFICIAL:
         data = _read_path(fetch(OFFICIAL[source]), "", preparation)

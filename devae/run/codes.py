@@ -17,8 +17,7 @@ from torch import Tensor
 
 from ..core.errors import DevaeError
 from ..core.files import atomic, user_path
-from ..data.sources import open_images
-from ..data.streaming import prepared_batches
+from ..data.sources import open_images, prepared_batches
 from .evaluation import inference_batch_size
 from .identity import preparation_of
 from .loading import LoadedRun

@@ -22,8 +22,9 @@ from torch import Tensor
 from ..core.errors import DevaeError
 from ..core.files import atomic
 from ..data.dataset import Dataset
-from ..data.rasters import SUFFIXES
-from ..data.streaming import prepared_batches
+from ..data.readers.decoding import UnusableImageError
+from ..data.readers.registry import image_suffixes
+from ..data.sources import prepared_batches
 from .evaluation import example_images, inference_batch_size, scored_indices
 from .figures import describe_latents, ranked_examples
 from .identity import preparation_of
@@ -35,13 +36,13 @@ def _prepared(run: Run, source: Any) -> Tensor:
 
 
 def _read_upload(run: Run, name: str, content: bytes) -> Tensor:
-    ending = next((ending for ending in SUFFIXES if name.lower().endswith(ending)), ".png")
+    ending = next((ending for ending in image_suffixes() if name.lower().endswith(ending)), ".png")
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, f"upload{ending}")).write_bytes(content)
         try:
             return _prepared(run, [path])
         except DevaeError as error:
-            reason = str(error).rpartition(f"{path.name}: ")[2]
+            reason = error.reason if isinstance(error, UnusableImageError) else str(error)
             raise DevaeError(f"{name} cannot be shown. {reason}") from error
 
 

@@ -88,13 +88,13 @@ def notebook_card(run: LoadedRun) -> str:
 
 # %% ../../nbs/run/reporting.ipynb #1c0f45ab
 def _invariance(run: LoadedRun) -> Section:
-    text = "The largest change from space 0. With the DiT it is 0, but for rounding."
+    text = "Each latent space's largest difference from space 0. With the DiT it is 0, but for rounding."
     try:
         table = invariance_table(run.model.eval(), run.open_data())
     except DevaeError:
         table = invariance_table(run.model.eval(), run.open_data(figures.ranked_examples(run)))
         text += " The data could not be opened, so this is from a few images, without labels."
-    return Section("Do the spaces mean the same?", text, table=table.reset_index())
+    return Section("Does each latent mean the same in every latent space?", text, table=table.reset_index())
 
 
 def _sections(run: LoadedRun, scores: Mapping[str, Any]) -> Iterator[Section]:

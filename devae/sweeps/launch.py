@@ -23,15 +23,15 @@ from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..methods.registry import METHODS
 from ..metrics.scoring import METRICS, require_defined
-from ..run.evaluation import obstacle, scored_factors
-from ..run.holding_out import usual_share
+from ..run.evaluation import scored_factors, why_unavailable
+from ..run.recipes import resolve
+from ..run.validation import default_fraction
 from .plans import Plan, as_list, find_file, locate, read_plan, trials_of
 from .reporting import save_figures
 from .scheduling import Job, make_slots, run_locally, run_on_cluster
 from .tables import diffusion_table, score_table, write_table
 from .trials import Trial, read_json, run_trial_in_worker, stored_scores
 from ..training.devices import pick_device
-from ..training.settings import resolve
 
 # %% ../../nbs/sweeps/launch.ipynb #3b091ccf
 def _open_all(plan: Plan, folder: Path) -> dict[str, Dataset]:
@@ -51,10 +51,10 @@ def _check(trial: Trial, data: Dataset) -> None:
     import cloudpickle
 
     settings, factors = resolve(trial.method, trial.recipe, trial.settings), scored_factors(data)
-    holds_out = bool(usual_share(data) if settings["hold_out"] == "auto" else settings["hold_out"])
+    has_validation = bool(default_fraction(data) if settings["hold_out"] == "auto" else settings["hold_out"])
     names = [*(trial.metrics or []), *(["mutual_information"] if trial.track else [])]
     for name in names:
-        if reason := obstacle(name, data, factors is not None, holds_out):
+        if reason := why_unavailable(name, data, factors is not None, has_validation):
             raise DevaeError(reason)
     if factors is not None:
         require_defined(

@@ -22,11 +22,12 @@ from ..core.errors import DevaeError, unknown
 from ..core.files import ASSETS, user_path
 from ..data.builtin.official import OFFICIAL
 from ..data.builtin.registry import DATASETS
+from ..methods.opening import Opening
 from ..methods.registry import BUILT_IN, METHODS
 from ..metrics.scoring import metric_names
 from ..run.evaluation import KNOWN
+from ..run.recipes import NO_OPENING, resolve
 from .trials import Trial
-from ..training.settings import OF_THE_ACTS, resolve
 
 # %% ../../nbs/sweeps/plans.ipynb #ba66e685
 @dataclass(frozen=True)
@@ -120,8 +121,17 @@ def _variants(plan: Plan) -> dict[str, tuple[str, dict[str, Any]]]:
 MOST_TRIALS = 10_000
 
 
-def _settings_of(method: str, recipe: str) -> set[str]:
-    return set(resolve(method, recipe, {})) - (set() if METHODS[method].staged else OF_THE_ACTS)
+def _accepted(variants: Mapping[str, tuple[str, dict[str, Any]]], recipe: str) -> dict[str, set[str]]:
+    "The shared settings that each variant takes. Those of the opening go to the variants that have one."
+    known = {variant: set(resolve(method, recipe, {})) for variant, (method, _) in variants.items()}
+    opened = {
+        name
+        for name, (method, own) in variants.items()
+        if METHODS[method].staged or any(map(own.get, NO_OPENING))
+    }
+    for variant in known.keys() - (opened or known.keys()):
+        known[variant] -= {each.name for each in fields(Opening)}
+    return known
 
 
 def _combinations(plan: Plan, repeats: int) -> Iterator[tuple[str, str, dict[str, Any], dict[str, Any]]]:
@@ -130,7 +140,7 @@ def _combinations(plan: Plan, repeats: int) -> Iterator[tuple[str, str, dict[str
     grid = {name: as_list(f"grid.{name}", values) for name, values in _table("grid", plan.grid).items()}
     if repeats * len(variants) * math.prod(map(len, grid.values())) > MOST_TRIALS:
         raise DevaeError(f"A sweep has at most {MOST_TRIALS:,} runs. Split it, or use a smaller grid.")
-    known = {variant: _settings_of(method, plan.recipe) for variant, (method, _) in variants.items()}
+    known = _accepted(variants, plan.recipe)
     for name in {*shared, *grid} - set().union(*known.values()):
         raise unknown("setting", name, set().union(*known.values()))
     for name in shared.keys() & grid.keys():

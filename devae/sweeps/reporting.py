@@ -90,7 +90,7 @@ def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     yield Section("The runs", "The first seed of each label, for up to 12 labels.")
     for name in done.drop_duplicates(["data", "label"]).run[:12]:
         run = load(folder / "runs" / name)
-        yield card_of(run, run.scores, most=8)
+        yield card_of(run.loaded, run.scores, most=8)
 
 
 def write_sweep_report(folder: Path, path: str | os.PathLike[str] | None) -> Path:

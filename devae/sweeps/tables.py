@@ -17,7 +17,6 @@ from ..core.files import atomic, remove
 from ..data.dataset import Dataset
 from ..metrics.information import best_two, entropy
 from ..metrics.udr import udr
-from ..model.spaces import ACTIVE_KL
 from ..run.evaluation import scored_factors, scored_indices
 from ..run.trained import load
 from .trials import Trial, read_json, stored_scores
@@ -34,13 +33,11 @@ def _key_columns(trial: Trial) -> dict[str, Any]:
 
 
 def _score_columns(scores: Mapping[str, Any], factor_names: Sequence[str]) -> dict[str, Any]:
-    "The scores that are single numbers, MIG's term for each factor, and the number of active latents."
+    "The scores that are single numbers, and MIG's term for each factor."
     columns: dict[str, Any] = {name: value for name, value in scores.items() if isinstance(value, float)}
     if "mig_per_factor" in scores:
         gaps = zip(factor_names, scores["mig_per_factor"], strict=True)
         columns |= {f"mig of {name}": gap for name, gap in gaps if gap is not None}
-    if "kl_per_latent" in scores:
-        columns["active"] = sum(kl > ACTIVE_KL for kl in scores["kl_per_latent"])
     return columns
 
 # %% ../../nbs/sweeps/tables.ipynb #442a6c84
@@ -51,10 +48,13 @@ def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[
         return [common]
     run = load(folder)
     cost = {"images": run.step * run.settings["batch_size"], "seconds": round(run.seconds, 1)}
-    return [
-        common | {"space": space} | _score_columns(scores, data.factor_names) | cost
-        for space, scores in enumerate(stored_scores(trial, folder) or [])
-    ]
+    rows = []
+    for space, scores in enumerate(stored_scores(trial, folder) or []):
+        row = common | {"space": space} | _score_columns(scores, data.factor_names)
+        if "kl_per_latent" in scores:
+            row["active"] = sum(run.model.bottleneck.active(scores["kl_per_latent"]))
+        rows.append(row | cost)
+    return rows
 
 # %% ../../nbs/sweeps/tables.ipynb #c5f8b800
 def _udr_of_seeds(folders: Sequence[Path], data: Dataset) -> list[float]:

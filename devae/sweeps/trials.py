@@ -24,7 +24,7 @@ from ..metrics.information import mutual_information
 from ..run.evaluation import scored_factors, scored_posteriors
 from ..run.launch import train
 from ..store.folder import RunFolder
-from ..training.loop import Progress
+from ..training.callbacks import Progress
 
 # %% ../../nbs/sweeps/trials.ipynb #ca914e24
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..dataset import Dataset, Rows
+from ..preparation import PreparationOptions
 
 # %% ../../../nbs/data/builtin/painting.ipynb #9c970186
 Values = NDArray[np.float64]
@@ -114,4 +115,6 @@ class World:
             images[i, j] = levels.clip(0, 255, out=levels)
         classes = np.indices(counts, dtype=np.int64).reshape(len(counts), -1).T
         pixels = Rows(images.reshape(len(classes), -1), shape, 255)
-        return Dataset(pixels, self.name, classes, tuple(self.factors), {"source": self.name})
+        return Dataset(
+            pixels, self.name, classes, tuple(self.factors), {"source": self.name}, PreparationOptions(SIDE)
+        )

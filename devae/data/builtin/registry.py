@@ -11,6 +11,7 @@ from collections.abc import Callable
 from ...core.registry import Registry
 from .scenes import scenes
 from .sprites import sprites
+from .worlds import WORLDS
 from ..dataset import Dataset
 
 # %% ../../../nbs/data/builtin/registry.ipynb #f5915560
@@ -19,5 +20,6 @@ DATASETS: Registry[Callable[[], Dataset]] = Registry(
     {
         "sprites": sprites,
         "scenes": scenes,
+        **WORLDS,
     },
 )
