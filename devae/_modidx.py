@@ -967,7 +967,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                      'devae.run.reporting.notebook_card': ('run/reporting.html#notebook_card', 'devae/run/reporting.py'),
                                      'devae.run.reporting.report_path': ('run/reporting.html#report_path', 'devae/run/reporting.py'),
                                      'devae.run.reporting.write_report': ('run/reporting.html#write_report', 'devae/run/reporting.py')},
-            'devae.run.shipped': {'devae.run.shipped.pretrained': ('reference/shipped.html#pretrained', 'devae/run/shipped.py')},
             'devae.run.trained': { 'devae.run.trained.Run': ('run/trained.html#run', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.__init__': ('run/trained.html#run.__init__', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.__repr__': ('run/trained.html#run.__repr__', 'devae/run/trained.py'),

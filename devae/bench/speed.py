@@ -16,7 +16,7 @@ import torch
 
 from .baseline import train_plainly
 from .timing import Tick, time_interleaved
-from ..core.checks import choice, positive, whole
+from ..core.checks import choice, configure, positive, whole
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..run.launch import train
@@ -105,7 +105,7 @@ def speed_table(measured: Mapping[str, Any]) -> pd.DataFrame:
 def outlook(measured: Mapping[str, Any]) -> list[str]:
     "Sentences that say how long a whole run would take at these speeds."
     speeds = {name: result["images_per_second"] for name, result in measured["results"].items()}
-    paper, quick = Settings(), Settings(**RECIPES["quick"])
+    paper, quick = Settings(), configure(Settings, RECIPES["quick"])
     slow = paper.steps * paper.batch_size / speeds["baseline"]
     lines = [f"The baseline would take {slow / 3600:.1f} hours for a run of the paper's length."]
     for name in (name for name in speeds if "quick" in name):
