@@ -24,12 +24,14 @@ COLLAPSED_KL = 0.1
 @torch.no_grad()
 def reinitialize_collapsed(model: Model, mean: Tensor, logvar: Tensor) -> None:
     "Give new weights to the latents that have collapsed in the posteriors `mean`, `logvar` of space 0."
-    collapsed = (model.bottleneck.cost(mean, logvar).mean(0) < COLLAPSED_KL).nonzero()[:, 0]
-    (means, logvars), reading = model.latent_layers.heads(), model.latent_layers.code_weight()
+    kl_by_latent = model.bottleneck.cost(mean, logvar).mean(0)
+    collapsed = (kl_by_latent < COLLAPSED_KL).nonzero()[:, 0]
+    (means, logvars), decoder = model.latent_layers.heads(), model.latent_layers.code_weight()
     # Uniform within 1/√(inputs), as torch initialises a layer.
     means.weight[collapsed] = means.weight[collapsed].uniform_(-1, 1) / means.weight[0].numel() ** 0.5
-    reading[:, collapsed] = reading[:, collapsed].uniform_(-1, 1) / reading.shape[1] ** 0.5
+    decoder[:, collapsed] = decoder[:, collapsed].uniform_(-1, 1) / decoder.shape[1] ** 0.5
     means.bias[collapsed], logvars.weight[collapsed], logvars.bias[collapsed] = 0, 0, -3
+    # Row i of `a` and `b` maps space i to i + 1: eᵃ scales the mean, and b shifts the log-variance.
     # From space 1 on, the mean shrinks by e⁻⁴ and the log-variance is back at 0: that is the prior.
     spaces = cast(Spaces, model.spaces)
     spaces.a[:, collapsed], spaces.b[:, collapsed] = 0, 0
@@ -99,9 +101,9 @@ class Opening:
             reinitialize_collapsed(model, *posteriors())
 
 # %% ../../nbs/methods/opening.ipynb #1e0470b7
-def kl_weights(stage: Stage, betas: Tensor, first_kl: Tensor) -> Tensor:
-    "The weights (spaces, latents) for spaces that end at `betas`, given each latent's mean KL in space 0."
-    weights = stage.pressure(betas)[:, None] * stage.surcharges(len(first_kl), betas.device)
+def kl_weights(stage: Stage, betas: Tensor, space0_kl: Tensor) -> Tensor:
+    "The weights (spaces, latents). `betas` is each space's β after annealing; `space0_kl` is by latent."
+    weights = stage.annealed_beta(betas)[:, None] * stage.stagger_multipliers(len(space0_kl), betas.device)
     with torch.no_grad():
-        weights[0] *= first_kl.clamp(min=0) >= stage.free_kl
+        weights[0] *= space0_kl.clamp(min=0) >= stage.free_kl
     return weights

@@ -32,7 +32,7 @@ class Method(nn.Module, ABC):
     Options: ClassVar[type[Any]]
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # what each recipe changes in the settings
     bottleneck_name: ClassVar[str] = "gaussian"
-    staged: ClassVar[bool] = False
+    staged: ClassVar[bool] = False  # whether `loss` applies the opening's KL weights itself
     replayable: bool = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -40,7 +40,7 @@ class Method(nn.Module, ABC):
         self.options = configure(self.Options, settings)
         self._opening, self._alignment = configure(Opening, settings), configure(Alignment, settings)
         self._adds_opening = self._opening.enabled and not self.staged
-        if self._adds_opening:  # the added term comes and goes, which a graph cannot
+        if self._adds_opening:  # only some steps have the added term, and a CUDA graph is the same in all
             self.replayable = False
 
     @property
@@ -49,7 +49,7 @@ class Method(nn.Module, ABC):
         return 1
 
     def label_columns(self) -> Sequence[str]:
-        "The label columns that each batch should carry. They must be ones that the user has named."
+        "The label columns that each batch should carry. Only ask for columns that the user chose."
         return ()
 
     def final_kl_weight(self) -> float | Tensor:
@@ -61,7 +61,7 @@ class Method(nn.Module, ABC):
         return None
 
     def initialize_weights(self, model: Model) -> None:
-        "Change a new `model`. The weights of `init`, or of a checkpoint, replace the result."
+        "Change a new `model`. The result is overwritten if the run resumes, or starts from another run."
         self._opening.initialize_weights(model)
 
     def stage_at(self, stage: Stage) -> Stage:
@@ -96,7 +96,7 @@ class Terms(NamedTuple):
 
 
 def elbo_terms(model: Model, images: Tensor, stage: Stage) -> Terms:
-    "One pass of `images` through space 0. The error is multiplied by the stage's balance."
+    "Encode and decode `images`. The reconstruction error is multiplied by its weight, `stage.balance`."
     mean, logvar = model.encode(images)
     z = model.bottleneck.sample(mean, logvar)
     error = stage.balance * model.error(z, images).mean()

@@ -44,15 +44,17 @@ class Stage:
     # The fields that a schedule changes from step to step. In a CUDA graph they arrive as tensors.
     scheduled: ClassVar[tuple[str, ...]] = ("release", "free_kl")
 
-    def pressure(self, beta: float | Tensor) -> Tensor:
+    def annealed_beta(self, beta: float | Tensor) -> Tensor:
         "β(r): the present value of a KL weight that ends at `beta`."
         beta = torch.as_tensor(beta, dtype=torch.float32)
         return beta.clamp(min=self.start_beta) ** (1 - self.release) * beta**self.release
 
-    def surcharges(self, latents: int, device: torch.device) -> Tensor:
-        "The factor by which each latent's KL weight is now above β(r)."
+    def stagger_multipliers(self, latents: int, device: torch.device) -> Tensor:
+        "Each latent's present KL weight, as a multiple of β(r)."
         places = torch.arange(-1, latents - 1, device=device).clamp(min=0)
         return (1 + self.stagger * places) ** (1 - self.release)
+
+    pressure, surcharges = annealed_beta, stagger_multipliers  # users' methods may call them by these names
 
 # %% ../../nbs/methods/stage.ipynb #d05b62d0
 def step_at(fraction: float, steps: int) -> int:

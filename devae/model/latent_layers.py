@@ -49,7 +49,7 @@ class LatentLayers:
         return mean, logvar
 
     def code_weight(self) -> Tensor:
-        "A view of the decoder's first weights, with its inputs along axis 1: the code, then the embedding."
+        "A view of the decoder's first weights, inputs on axis 1: the latents, then the space's embedding."
         assert self.code is not None
         return (
             self.code.weight.transpose(0, 1)
@@ -97,13 +97,13 @@ def _choose(network: nn.Module, role: str, found: list[nn.Module], fits: Callabl
     return layer if all(weight.requires_grad for weight in layer.parameters()) and fits(layer) else None
 
 
-def _outputs(layer: Layer) -> int:
+def _bias_size(layer: Layer) -> int:
     return 0 if layer.bias is None else len(layer.bias)
 
 
 @torch.no_grad()
 def find_in_encoder(encoder: nn.Module, images: Tensor) -> dict[str, Layer]:
-    "The `mean` and `logvar` layers of `encoder`, or nothing unless both can be edited."
+    "The `mean` and `logvar` layers of `encoder`, or `{}` if either cannot be edited."
     output, seen = _trace(encoder, images)
     halves = output.chunk(2, dim=1) if isinstance(output, Tensor) else tuple(output)
     whole, latents, layers = torch.cat(halves, dim=1), halves[0].shape[1], {}
@@ -111,7 +111,7 @@ def find_in_encoder(encoder: nn.Module, images: Tensor) -> dict[str, Layer]:
         found = [layer for layer, (_, made) in seen.items() if _equal(made, half) or _equal(made, whole)]
         layers[role] = _choose(encoder, role, found, lambda layer: not isinstance(layer, nn.ConvTranspose2d))
     size = 2 * latents if layers["mean"] is layers["logvar"] else latents
-    return layers if all(layer is not None and _outputs(layer) == size for layer in layers.values()) else {}
+    return layers if all(layer is not None and _bias_size(layer) == size for layer in layers.values()) else {}
 
 # %% ../../nbs/model/latent_layers.ipynb #2ce1a669
 @torch.no_grad()
@@ -123,8 +123,9 @@ def find_in_decoder(decoder: nn.Module, codes: Tensor) -> dict[str, Layer]:
         return LatentLayers(code=layer).code_weight().shape[1] == codes.shape[1]
 
     def has_channel_biases(layer: Layer) -> bool:
-        by_channel = layer not in seen or seen[layer][1].shape[1] == _outputs(layer)
-        return by_channel and _outputs(layer) > 0 and _outputs(layer) % logits.shape[1] == 0
+        # A convolution has a bias for each channel. A linear layer has one for each pixel of each channel.
+        by_channel = layer not in seen or seen[layer][1].shape[1] == _bias_size(layer)
+        return by_channel and _bias_size(layer) > 0 and _bias_size(layer) % logits.shape[1] == 0
 
     first = [layer for layer, (given, _) in seen.items() if _equal(given, codes)]
     last = [layer for layer, (_, made) in seen.items() if _equal(made, logits)]

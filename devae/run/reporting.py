@@ -88,7 +88,10 @@ def notebook_card(run: LoadedRun) -> str:
 
 # %% ../../nbs/run/reporting.ipynb #1c0f45ab
 def _invariance(run: LoadedRun) -> Section:
-    text = "Each latent space's largest difference from space 0. With the DiT it is 0, but for rounding."
+    text = (
+        "Each latent space's largest difference from space 0. "
+        "With DeVAE's disentanglement-invariant transformation (DiT) it is 0, up to rounding."
+    )
     try:
         table = invariance_table(run.model.eval(), run.open_data())
     except DevaeError:

@@ -139,6 +139,11 @@ _TRAINING = [
         "and scores. An interrupted run can be resumed.",
     ),
     Term(
+        "method", "Method", ["training method"],
+        "A training objective, such as DeVAE or β-VAE, chosen with `method`. All methods share the networks "
+        "and the training loop.",
+    ),
+    Term(
         "recipe", "Recipe", ["recipe"],
         "A named set of values for all the settings, chosen with `recipe`. “paper” is the published "
         "training. “quick”, the default, trains on a hundredth as many images, and adds the opening and a "
@@ -213,8 +218,8 @@ _SCORES = [
         "Three scores from classifiers that predict each factor from the code (Eastwood and Williams, "
         "2018). `dci_disentanglement` is high if each latent matters for only one factor, "
         "`dci_completeness` if each factor relies on only one latent, and `dci_informativeness` is the "
-        "accuracy. All run from 0 to 1. `fast_dci_disentanglement` and its two companions use a cheaper "
-        "classifier, and are not comparable with published DCI.",
+        "accuracy. All lie between 0 and 1. `fast_dci_disentanglement` and its two companions use a "
+        "cheaper classifier, and are not comparable with published DCI.",
     ),
     Term(
         "udr", "UDR (unsupervised disentanglement ranking)", ["UDR"],

@@ -21,7 +21,7 @@ from ...core.errors import DevaeError
 # %% ../../../nbs/data/readers/protocol.ipynb #274699fb
 @dataclass(frozen=True)
 class DeclaredArray:
-    "An array that has not been read yet. `blocks(n)` yields its pixels, about `n` rows at a time."
+    "An array that is not read yet. `blocks(n)` yields its pixels, about `n` entries of axis 0 at a time."
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
