@@ -81,7 +81,7 @@ class Opening:
     def enabled(self) -> bool:
         return bool(self.start_beta or self.stagger or self.revive)
 
-    def initialize_weights(self, model: Model) -> None:
+    def prepare_model(self, model: Model) -> None:
         if self.start_beta:
             disable_extra_latents(model)
 

@@ -13,8 +13,6 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..core.errors import DevaeError
-
 # %% ../../nbs/model/latent_layers.ipynb #f182fbb3
 Layer = nn.Linear | nn.Conv2d | nn.ConvTranspose2d
 
@@ -59,16 +57,9 @@ class LatentLayers:
 
 # %% ../../nbs/model/latent_layers.ipynb #e10705fe
 def named_layer(network: nn.Module, role: str) -> Any:
-    "The layer that `network` names for `role`; None if it names none."
-    if (name := getattr(network, "layer_roles", {}).get(role)) is None:
-        return None
-    try:
-        return network.get_submodule(str(name))
-    except AttributeError as error:
-        raise DevaeError(
-            f"layer_roles gives {name!r} for {role!r}, but {type(network).__name__} has no such layer. "
-            "Use a name from its named_modules()."
-        ) from error
+    "The layer that `network` names for `role`; None if it names none, or has no layer of that name."
+    name = getattr(network, "layer_roles", {}).get(role)
+    return dict(network.named_modules(remove_duplicate=False)).get(str(name))
 
 # %% ../../nbs/model/latent_layers.ipynb #bdcadbce
 def _trace(network: nn.Module, given: Tensor) -> tuple[Any, dict[nn.Module, tuple[Tensor, Tensor]]]:
@@ -76,7 +67,8 @@ def _trace(network: nn.Module, given: Tensor) -> tuple[Any, dict[nn.Module, tupl
     calls: dict[nn.Module, list[tuple[Tensor, Tensor]]] = {}
 
     def record(layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> None:
-        if inputs:  # it has none if it was called by keyword
+        # A layer has no inputs if it was called by keyword, and a subclass may take or give a tuple.
+        if inputs and isinstance(inputs[0], Tensor) and isinstance(output, Tensor):
             calls.setdefault(layer, []).append((inputs[0].clone(), output.clone()))
 
     hooks = [layer.register_forward_hook(record) for layer in network.modules() if isinstance(layer, Layer)]
@@ -92,8 +84,10 @@ def _equal(seen: Tensor, wanted: Tensor) -> bool:
 # %% ../../nbs/model/latent_layers.ipynb #08d2cd1d
 def _choose(network: nn.Module, role: str, found: list[nn.Module], fits: Callable[[Layer], bool]) -> Any:
     layer = found[0] if len(found) == 1 else named_layer(network, role)
-    if not isinstance(layer, Layer) or not isinstance(layer.weight, nn.Parameter):  # as under weight_norm
+    if not isinstance(layer, Layer):
         return None
+    if not all(isinstance(values, nn.Parameter | None) for values in (layer.weight, layer.bias)):
+        return None  # they are computed from other parameters, as under weight_norm
     return layer if all(weight.requires_grad for weight in layer.parameters()) and fits(layer) else None
 
 

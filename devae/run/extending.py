@@ -64,6 +64,10 @@ _RESERVED = ("link", "label", "space", "run", "error", "step", "factor", "kl", "
 Loss = TypeVar("Loss", bound=Callable[..., Any])
 
 
+def _is_complete_method(kind: Any) -> bool:
+    return issubclass(kind, Method) and hasattr(kind, "Options") and not inspect.isabstract(kind)
+
+
 def register_method(name: str, loss: Loss) -> Loss:
     """Let `train(method=name)` minimise `loss(model, images, stage, ...)`, and return `loss`.
 
@@ -75,7 +79,7 @@ def register_method(name: str, loss: Loss) -> Loss:
     if name in BUILT_IN:
         raise DevaeError(f"{name} is a built-in method. Choose another name.")
     is_class = isinstance(loss, type)
-    if not callable(loss) or (is_class and (not hasattr(loss, "Options") or inspect.isabstract(loss))):
+    if not callable(loss) or (is_class and not _is_complete_method(loss)):
         raise DevaeError(f"{loss!r} is no method. Pass a function, or a Method with Options and a loss.")
     kind: Any = loss if is_class else _from_function(loss)
     if not is_dataclass(kind.Options) or not all("check" in each.metadata for each in fields(kind.Options)):

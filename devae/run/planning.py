@@ -68,9 +68,15 @@ _CONSEQUENCES = {
 }
 
 
+def _keeps_latents_exact(model: Model) -> bool:
+    layers = model.latent_layers
+    exact = all(isinstance(layer, ExactLinear) for layer in (layers.mean, layers.logvar, layers.code))
+    return model.built_in and exact
+
+
 def _for_networks(settings: RunSettings, model: Model, device: torch.device) -> tuple[RunSettings, list[str]]:
     "`settings` without what the networks of `model` cannot do, and what to tell the user about that."
-    unsupported, layers, notes = _unsupported(settings, model), model.latent_layers, []
+    unsupported, notes = _unsupported(settings, model), []
     shared, opening = settings.shared, settings.opening
     for name in _CONSEQUENCES:
         if name not in unsupported or name in settings.asked:
@@ -83,8 +89,7 @@ def _for_networks(settings: RunSettings, model: Model, device: torch.device) -> 
             opening = replace(opening, revive=False)
         else:
             shared = replace(shared, mean_bias=False)
-    exact = all(isinstance(layer, ExactLinear) for layer in (layers.mean, layers.logvar, layers.code))
-    if not exact and "precision" not in settings.asked:
+    if not _keeps_latents_exact(model) and "precision" not in settings.asked:
         if pick_precision(shared.precision, device) == "bfloat16":
             notes.append(
                 "Your networks train in float32. precision='bfloat16' is faster here, but rounds the latents."
@@ -118,7 +123,9 @@ def build_method(settings: RunSettings, seed: int, device: torch.device) -> Meth
     "A new instance of the run's method. The global seed is left alone."
     with isolated_torch_state(device):
         seed_generators(device, seed)
-        return METHODS[settings.method](dict(settings))
+        method = METHODS[settings.method](dict(settings))
+    method.configure_opening(settings)
+    return method
 
 
 def _architecture(settings: RunSettings, method: Method, data: Dataset) -> Architecture:
@@ -170,7 +177,7 @@ def plan(
 
     with isolated_torch_state(device), torch.no_grad():
         seed_generators(device, seed)
-        method.initialize_weights(model)
+        method.prepare_model(model)
     start = {} if init is None else _start_from(init, model)
     networks = {role: describe_network(getattr(model, role)) for role in own}
     record = Record(

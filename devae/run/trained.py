@@ -6,6 +6,7 @@
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
 # %% ../../nbs/run/trained.ipynb #c839304a
+import copy
 import os
 from collections.abc import Iterable
 from functools import cached_property
@@ -33,8 +34,11 @@ class Run:
 
     def __init__(self, loaded: LoadedRun) -> None:
         self.loaded, self.record, self.path = loaded, loaded.record, loaded.path
-        self.settings, self.history = dict(loaded.record.settings), loaded.history
+        self.settings = dict(loaded.record.settings)
         self.step, self.seconds, self.finished = loaded.step, loaded.seconds, loaded.finished
+
+    def __copy__(self) -> "Run":
+        return Run(copy.copy(self.loaded))  # so that the copy can be given another model
 
     def __repr__(self) -> str:
         return f"<{self.loaded}>"
@@ -49,6 +53,14 @@ class Run:
     @model.setter
     def model(self, model: Model) -> None:
         self.loaded.model = model
+
+    @property
+    def history(self) -> pd.DataFrame:
+        return self.loaded.history
+
+    @history.setter
+    def history(self, history: pd.DataFrame) -> None:
+        self.loaded.history = history
 
     @property
     def names(self) -> list[str]:

@@ -110,7 +110,7 @@ class Trainer:
         with torch.autocast(
             self.model.device.type, torch.bfloat16, enabled=self._autocast, cache_enabled=False
         ):
-            loss = self.method.batch_loss(self.model, batch, stage)
+            loss = self.method.loss_of_batch(self.model, batch, stage)
         loss.backward()
         self.optimizers.step(rate)
         return loss.detach()

@@ -187,8 +187,8 @@ _SCORES = [
     Term(
         "factor", "Factor", ["factor"],
         "A factor of variation: a property in which the images differ, such as position, size or colour. "
-        "Labels give the true factors. They are used to score a model and to title its latents, and never "
-        "for training.",
+        "Labels give the true factors. They are used to score a model and to title its latents. No "
+        "built-in method trains on them.",
     ),
     Term(
         "disentanglement", "Disentanglement", ["disentanglement", "disentangle", "disentangled", "entangled"],
