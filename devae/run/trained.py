@@ -38,7 +38,9 @@ class Run:
         self.step, self.seconds, self.finished = loaded.step, loaded.seconds, loaded.finished
 
     def __copy__(self) -> "Run":
-        return Run(copy.copy(self.loaded))  # so that the copy can be given another model
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), loaded=copy.copy(self.loaded))  # so that it can be given another model
+        return twin
 
     def __repr__(self) -> str:
         return f"<{self.loaded}>"
