@@ -29,7 +29,11 @@ app = typer.Typer(
 )
 Labels = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="A CSV, TSV or .npy table; or 'folders', for sub-folders' names."),
+    typer.Option(
+        metavar="FILE",
+        help="A CSV, TSV or .npy table; the arrays in an npz or HDF5 file (FILE:A,B for some); "
+        "or 'folders', for sub-folders' names.",
+    ),
 ]
 
 

@@ -173,6 +173,8 @@ class Dataset:
     labelled: NDArray[np.bool_] | None = None  # which images have every factor; None if all do
     reserved: NDArray[np.bool_] | None = None  # which images the set's authors reserve for testing
     oblong: int = 0  # how many images were not square before preprocessing
+    # The labels (N, F) before they became classes, with NaN for those without an order; None if as `factors`.
+    label_values: NDArray[np.float64] | None = None
 
     def __len__(self) -> int:
         return len(self.pixels)

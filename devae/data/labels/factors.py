@@ -61,8 +61,10 @@ def _binned(values: NDArray[np.float64]) -> NDArray[Any]:
     return np.unique(below * bins // len(values), return_inverse=True)[1]
 
 
-def _as_classes(name: str, column: pd.Series, semicolons: bool = False) -> tuple[NDArray[np.int64], bool]:
-    "The class of each row, and whether the column is an identifier."
+def _as_classes(
+    name: str, column: pd.Series, semicolons: bool = False
+) -> tuple[NDArray[np.int64], bool, NDArray[np.float64]]:
+    "The class of each row, whether the column is an identifier, and each row's value if they have an order."
     places, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
     cells = [unicodedata.normalize("NFC", cell).strip().casefold() for cell in distinct]
     present = sorted(cell for cell in set(cells) - _MISSING if not _SHEET_ERROR.fullmatch(cell))
@@ -74,18 +76,21 @@ def _as_classes(name: str, column: pd.Series, semicolons: bool = False) -> tuple
     measured, unique = bool((levels % 1).any()), len(levels) == known.sum() > 1
     classes = np.full(len(values), -1, np.int64)
     classes[known] = _binned(values[known]) if measured and (unique or len(levels) > 20) else ranks
-    return classes, unique and not measured
+    is_ordered = numbers is not None or len(levels) <= 2
+    return classes, unique and not measured, values if is_ordered else values * np.nan
 
 # %% ../../../nbs/data/labels/factors.ipynb #de03d8a7
-def _factors(table: pd.DataFrame, as_given: bool, has_identifiers: bool) -> tuple[list[Any], list[str], Any]:
-    "The classes and the names of the columns that are factors, and which rows have a value in all of them."
-    factors, names, left_out = [], [], []
+def _factors(
+    table: pd.DataFrame, as_given: bool, has_identifiers: bool
+) -> tuple[list[Any], list[Any], list[str], Any]:
+    "The classes, values and names of the columns that are factors, and which rows have a value in all."
+    factors, values, names, left_out = [], [], [], []
     semicolons = table.attrs.get("delimiter") == ";"
     complete = np.ones(len(table), bool)
     with_row = max(1, int(table.notna().any(axis=1).sum()))
     for place, (title, column) in enumerate(table.items()):
         name = title if isinstance(title, str) and title else f"factor_{place}"
-        classes, is_identifier = _as_classes(name, column, semicolons)
+        classes, is_identifier, numbers = _as_classes(name, column, semicolons)
         if is_identifier and has_identifiers:
             left_out.append(f"{name} (it never repeats)")
         elif 2 * (classes >= 0).sum() < with_row:
@@ -95,12 +100,13 @@ def _factors(table: pd.DataFrame, as_given: bool, has_identifiers: bool) -> tupl
         else:
             complete &= classes >= 0
             factors.append(column.to_numpy(np.int64) if as_given else classes)
+            values.append(numbers)
             names.append(name)
             if (count := classes.max() + 1) > max(20, (classes >= 0).sum() / 5):
                 note(f"{name} has {count:,} classes of few images each, which inflates scores. Group them.")
     if left_out:
         note(f"These columns are not used as factors: {', '.join(left_out)}.")
-    return factors, names, complete
+    return factors, values, names, complete
 
 # %% ../../../nbs/data/labels/factors.ipynb #d2491c1f
 def _are_indices(table: pd.DataFrame) -> bool:
@@ -119,17 +125,18 @@ def with_labels(data: Dataset, labels: Any) -> Dataset:
         raise DevaeError(f"The labels are not a table ({error}). Pass a row per image.") from error
     table, by_name = match_rows(given, data, try_names=named)
     table.attrs = labels.attrs if is_table else {}
+    data = replace(data, labelled=None, label_values=None)
     indices = not by_name and _are_indices(table)
     if indices and (not is_table or (table.nunique() == len(table)).all()):
         names = [name if isinstance(name, str) else f"factor_{i}" for i, name in enumerate(table.columns)]
-        return replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(names), labelled=None)
-    factors, names, complete = _factors(table, indices, has_identifiers=named)
+        return replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(names))
+    factors, values, names, complete = _factors(table, indices, has_identifiers=named)
     if not factors or not complete.any():
         raise DevaeError("The labels have no factor, or no row without an empty cell. Check their columns.")
     if not complete.all():
         note(f"{complete.sum():,} of {len(data):,} images have every label. Only they are scored.")
-    labelled = None if complete.all() else complete
-    return replace(data, factors=np.stack(factors, axis=1), factor_names=tuple(names), labelled=labelled)
+    data = replace(data, labelled=None if complete.all() else complete, label_values=np.stack(values, axis=1))
+    return replace(data, factors=np.stack(factors, axis=1), factor_names=tuple(names))
 
 # %% ../../../nbs/data/labels/factors.ipynb #20406694
 def folder_table(data: Dataset) -> pd.DataFrame:
