@@ -60,9 +60,10 @@ def _print_scores(scores: dict[str, Any], factor_names: Sequence[str]) -> None:
     for name, value in scores.items():
         if isinstance(value, float):
             print(f"{name:<28}{value:.3f}")
-    if "mig_per_factor" in scores:
-        gaps = zip(factor_names, scores["mig_per_factor"], strict=True)
-        print("\nMIG by factor:", ", ".join(f"{name} {gap:.2f}" for name, gap in gaps if gap is not None))
+    for score in (name for name in scores if name.endswith("_per_factor")):
+        pairs = zip(factor_names, scores[score], strict=True)
+        listed = ", ".join(f"{name} {value:.2f}" for name, value in pairs if value is not None)
+        print(f"\n{score.removesuffix('_per_factor').replace('mig', 'MIG')} by factor: {listed or 'none'}")
     table = pd.DataFrame(
         scores.get("mutual_information"), columns=list(factor_names) if "mutual_information" in scores else []
     )
@@ -132,7 +133,8 @@ def evaluate_command(
     data: Annotated[str | None, typer.Option(metavar="NAME|PATH", help="Default: the training data.")] = None,
     labels: Labels = None,
     metrics: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Default: all that the labels allow, but the slow dci.")
+        str | None,
+        typer.Option(metavar="A,B", help="Default: the usual ones that the labels allow, without dci."),
     ] = None,
     space: Annotated[int, typer.Option(metavar="N", help="The latent space to score.")] = 0,
     codes: Annotated[
@@ -227,8 +229,9 @@ def sweep_command(
     done, failed = table[table.error == ""], table[table.error != ""]
     if not done.empty:
         groups = done.groupby(["data", "label", "space"], sort=False)
-        medians = groups[[name for name in ("mig", "reconstruction", "kl") if name in done]].median()
-        print(medians.assign(seeds=groups.size()).to_string(float_format="{:.3f}".format))
+        shown = [name for name in ("mig", "reconstruction", "squared_error", "kl") if name in done]
+        medians = groups[shown].median().assign(seeds=groups.size())
+        print(medians.to_string(float_format="{:.3f}".format, na_rep=""))
         print("\nThese are medians. scores.csv, in the sweep's folder, has every run and score.")
     if not failed.empty:
         note(f"{len(failed)} run(s) failed; their logs say why. The same command tries them again.")

@@ -58,7 +58,8 @@ _VAE = [
         "How far a decoded image is from the original, summed over pixels; lower is better. It is the "
         "binary cross-entropy for black-and-white images and the squared error for others, unless "
         "`likelihood` says otherwise. The score `reconstruction` is its mean over images, each decoded from "
-        "one sample of its posterior.",
+        "one sample of its posterior. `squared_error` is always the squared error, from the posterior's "
+        "mean, and on the validation set if there is one. Only that can be compared with PCA's.",
     ),
     Term(
         "elbo", "ELBO (evidence lower bound)", ["ELBO", "evidence lower bound"],
@@ -180,6 +181,12 @@ _TRAINING = [
         "A set of runs that compares methods or settings over several seeds, with one table of their "
         "scores. In that table, runs that differ only in their seed have the same `label`.",
     ),
+    Term(
+        "linear-baseline", "Linear baseline", ["linear baseline", "PCA", "FastICA"],
+        "A linear code that a sweep scores beside its runs, to show what a VAE adds. PCA keeps the "
+        "directions in which the images vary most. FastICA rotates these to make them as independent as it "
+        "can, and so has the same `squared_error`.",
+    ),
 ]  # fmt: skip
 
 # %% ../../nbs/viz/terms.ipynb #242cad19
@@ -220,6 +227,17 @@ _SCORES = [
         "`dci_completeness` if each factor relies on only one latent, and `dci_informativeness` is the "
         "accuracy. All lie between 0 and 1. `fast_dci_disentanglement` and its two companions use a "
         "cheaper classifier, and are not comparable with published DCI.",
+    ),
+    Term(
+        "spearman-correlation", "Spearman correlation", ["Spearman correlation"],
+        "The correlation of ranks: 1 or −1 if two quantities sort the images alike. `spearman_per_factor` "
+        "has, for each label with an order, its largest absolute correlation with one active latent.",
+    ),
+    Term(
+        "nearest-neighbour-accuracy", "Nearest-neighbour accuracy", ["nearest-neighbour accuracy"],
+        "How often an image's class is that of the other images with the nearest codes, after each active "
+        "latent is standardised. `knn1_per_factor` asks the nearest image, and `knn10_per_factor` takes a "
+        "vote among ten.",
     ),
     Term(
         "udr", "UDR (unsupervised disentanglement ranking)", ["UDR"],
