@@ -20,42 +20,32 @@ from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import locked, user_path, write_json
 from ..data.dataset import Dataset
-from ..data.sources import load_data
 from ..methods.registry import METHODS
 from ..metrics.scoring import METRICS, require_defined
-from ..run.evaluation import scored_factors, why_unavailable
+from ..run.evaluation import NEIGHBOURS, neighbours_and_queries, scored_factors, why_unavailable
 from ..run.recipes import resolve
-from ..run.validation import default_fraction
-from .plans import Plan, as_list, find_file, locate, read_plan, trials_of
+from ..run.validation import default_fraction, validation_mask
+from .baselines import run_baseline
+from .datasets import Opened, data_to_send, open_all
+from .plans import find_file, read_plan, trials_of
 from .reporting import save_figures
 from .scheduling import Job, make_slots, run_locally, run_on_cluster
-from .tables import diffusion_table, score_table, write_table
+from .tables import diffusion_table, score_table, without_unordered, write_table
 from .trials import Trial, read_json, run_trial_in_worker, stored_scores
 from ..training.devices import pick_device
-
-# %% ../../nbs/sweeps/launch.ipynb #3b091ccf
-def _open_all(plan: Plan, folder: Path) -> dict[str, Dataset]:
-    sets: dict[str, Dataset] = {}
-    for source in as_list("data", plan.data):
-        data = load_data(
-            locate(source, folder), labels=locate(plan.labels, folder), size=plan.size, fit=plan.fit
-        )
-        name = str(source) if isinstance(source, str | os.PathLike) else data.name
-        if name in sets:
-            raise DevaeError(f"Two data sets are called {name}. Give each once, as a file if it is an array.")
-        sets[name] = data
-    return sets
 
 # %% ../../nbs/sweeps/launch.ipynb #c935aef7
 def _check(trial: Trial, data: Dataset) -> None:
     import cloudpickle
 
     settings, factors = resolve(trial.method, trial.recipe, trial.settings), scored_factors(data)
-    has_validation = bool(default_fraction(data) if settings["hold_out"] == "auto" else settings["hold_out"])
+    hold_out = default_fraction(data) if settings["hold_out"] == "auto" else settings["hold_out"]
     names = [*(trial.metrics or []), *(["mutual_information"] if trial.track else [])]
     for name in names:
-        if reason := why_unavailable(name, data, factors is not None, has_validation):
+        if reason := why_unavailable(name, data, factors is not None, bool(hold_out)):
             raise DevaeError(reason)
+        if name in NEIGHBOURS:
+            neighbours_and_queries(data, validation_mask(data, hold_out), name)
     if factors is not None:
         require_defined(
             [name for name in names if name in METRICS], factors.astype(float), settings["latents"]
@@ -68,17 +58,6 @@ def _check(trial: Trial, data: Dataset) -> None:
             "Create the files or locks that it uses inside the loss function."
         ) from error
 
-# %% ../../nbs/sweeps/launch.ipynb #9259321c
-def _data_to_send(name: str, data: Dataset, plan: Plan, same_disk: bool) -> Any:
-    "The arguments with which a worker can open `data`, or else `data` itself."
-    if not all(isinstance(each, str | os.PathLike) for each in as_list("data", plan.data)):
-        return data
-    # Paths in an origin are absolute, so any other source is the name of a data set.
-    has_a_name = data.origin.get("source") == name and not Path(name).is_absolute()
-    by_name = has_a_name and plan.labels is None
-    by_path = same_disk and (plan.labels is None or "labels" in data.origin)
-    return data.origin | {"size": plan.size, "fit": plan.fit} if by_name or by_path else data
-
 # %% ../../nbs/sweeps/launch.ipynb #4870973b
 def _devices(device: str) -> list[str]:
     chosen = pick_device(device)
@@ -88,6 +67,8 @@ def _devices(device: str) -> list[str]:
 
 
 def _job(trial: Trial, data: Any) -> Job:
+    if trial.is_baseline:
+        return Job(partial(run_baseline, trial), data)
     return Job(partial(run_trial_in_worker, trial, METHODS[trial.method]), data)
 
 
@@ -118,17 +99,21 @@ def _claimed(out: Path) -> Iterator[None]:
 
 # %% ../../nbs/sweeps/launch.ipynb #b860625b
 def _write_results(
-    trials: Sequence[Trial], sets: Mapping[str, Dataset], out: Path, failures: Mapping[str, str]
+    trials: Sequence[Trial], opened: Opened, out: Path, failures: Mapping[str, str]
 ) -> pd.DataFrame:
     "Write the tables and the figures into `out`, and return the table of scores."
-    table = score_table(trials, sets, out / "runs", failures)
+    sets, unordered = opened.sets, {name: entry.unordered for name, entry in opened.entries.items()}
+    table = without_unordered(score_table(trials, sets, out / "runs", failures), unordered)
     to_track = [trial for trial in trials if trial.track and not failures.get(trial.name)]
     if untracked := [t for t in to_track if not (out / "runs" / t.name / "tracked.json").exists()]:
         note(f"{len(untracked)} run(s) finished before `track` was set. To track them, choose a new `out`.")
     tracked = diffusion_table(to_track, sets, out / "runs")
     write_table(table, out / "scores.csv")
     write_table(tracked, out / "tracked.csv")
+    write_table(pd.DataFrame(opened.left_out.items(), columns=["data", "reason"]), out / "left-out.csv")
     save_figures(table, tracked, sets, out)
+    if opened.left_out:
+        note(f"The results lack {', '.join(opened.left_out)}: left-out.csv says why.")
     return table
 
 # %% ../../nbs/sweeps/launch.ipynb #7ac1e50b
@@ -154,16 +139,19 @@ def sweep(
     plan, jobs = read_plan(path, keys), None if jobs is None else whole("jobs", jobs, most=4096)
     trials_of(plan, {"": ""})  # refuses a mistake before any data is opened
     devices = _devices("cpu" if scheduler else device)
-    sets = _open_all(plan, path.parent if path and not keys.keys() & {"data", "labels"} else Path())
+    opened = open_all(plan, path.parent if path and not keys.keys() & {"data", "labels"} else Path())
+    sets, entries, left_out = opened
+    for name, reason in left_out.items():
+        note(f"{name} is left out. {reason}")
     trials = trials_of(plan, {name: data.digest + data.labels_digest for name, data in sets.items()})
-    for trial in (trial for trial in trials if trial.seed == trials[0].seed):
+    for trial in (trial for trial in trials if trial.seed == trials[0].seed and not trial.is_baseline):
         _check(trial, sets[trial.data])
 
     out = user_path(Path("runs", path.stem if path else "sweep") if out is None else out)
     with _claimed(out):
         missing = [t for t in trials if stored_scores(t, out / "runs" / t.name) is None]
         note(f"{len(missing)} of {len(trials)} runs are still to do, in {out}. Each has a log in logs/.")
-        sent = {name: _data_to_send(name, data, plan, scheduler is None) for name, data in sets.items()}
+        sent = {name: data_to_send(entries[name], data, scheduler is None) for name, data in sets.items()}
         work = {trial.name: _job(trial, sent[trial.data]) for trial in missing}
         if scheduler is None:
             slots = make_slots(devices, cpu_count(), jobs, len(trials))
@@ -172,4 +160,4 @@ def sweep(
             outcomes = run_on_cluster(work, scheduler, device, out / "runs", out / "logs")
         with closing(outcomes):
             failures = _collect(outcomes, len(missing))
-        return _write_results(trials, sets, out, failures)
+        return _write_results(trials, opened, out, failures)

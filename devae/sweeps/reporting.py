@@ -10,13 +10,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ..core.errors import DevaeError
 from ..core.files import atomic, remove
+from ..run.evaluation import KNOWN
 from ..run.reporting import card_of, report_path
 from ..run.trained import load
+from .baselines import stored_fit
 from ..viz.canvas import Picture
 from ..viz.comparison import plot_boxes, plot_diffusion, plot_together, plot_trade_off
 from ..viz.report import Card, Section, page_html
@@ -28,20 +31,31 @@ _MAIN_SCORES = (
     "dci_disentanglement",
     "fast_dci_disentanglement",
     "reconstruction",
+    "squared_error",
 )
+
+
+def _first_runs(table: pd.DataFrame, runs: Path) -> pd.DataFrame:
+    "The first row of each data set and label, without the baselines."
+    first = table.drop_duplicates(["data", "label"])
+    return first.loc[[not stored_fit(runs / name) for name in first.run]]
 
 
 def _figures(table: pd.DataFrame, tracked: pd.DataFrame, runs: Path) -> Iterator[tuple[str, Picture]]:
     table = table.dropna(axis=1, how="all")
     if boxed := [name for name in _MAIN_SCORES if name in table]:
         yield "scores", plot_boxes(table[table.label.isin(table.label.unique()[:100])], boxed)
-    if "mig" in table and "reconstruction" in table:
-        yield "trade-off", plot_trade_off(table)
+    error = "squared_error" if "squared_error" in table else "reconstruction"
+    if "mig" in table and error in table:
+        yield "trade-off", plot_trade_off(table, error)
     if not tracked.empty:
         yield "diffusion", plot_diffusion(tracked[tracked.label.isin(tracked.label.unique()[:8])])
-    first = table.drop_duplicates("label")[:8]
-    pairs = zip(first.label, first.run, strict=True)
-    yield "traversals", plot_together({label: load(runs / name).plot_traversals() for label, name in pairs})
+    if not (first := _first_runs(table, runs)[:8]).empty:
+        pairs = zip(first.label, first.run, strict=True)
+        yield (
+            "traversals",
+            plot_together({label: load(runs / name).plot_traversals() for label, name in pairs}),
+        )
 
 # %% ../../nbs/sweeps/reporting.ipynb #f5c0a6f7
 def save_figures(table: pd.DataFrame, tracked: pd.DataFrame, data_names: Iterable[str], out: Path) -> None:
@@ -63,32 +77,60 @@ def save_figures(table: pd.DataFrame, tracked: pd.DataFrame, data_names: Iterabl
 # %% ../../nbs/sweeps/reporting.ipynb #21ac9685
 _TEXT_COLUMNS = ["data", "label", "seed", "space", "run", "error"]
 _HEADLINES = (*_MAIN_SCORES, "active")
+_PER_FACTOR = tuple(name.replace("_per_factor", " of ") for name in KNOWN if name.endswith("_per_factor"))
 
 
 def _read_scores(folder: Path) -> pd.DataFrame:
     try:
         table = pd.read_csv(folder / "scores.csv", dtype=str, keep_default_na=False)
-        return table[_TEXT_COLUMNS].join(table.filter(_HEADLINES).replace("", "nan").astype(float))
+        scores = [*_HEADLINES, *(name for name in table.columns if name.startswith(_PER_FACTOR))]
+        return table[_TEXT_COLUMNS].join(table.filter(scores).replace("", "nan").astype(float))
     except (OSError, ValueError, KeyError) as error:
         raise DevaeError(
             f"{folder} has no valid scores.csv ({error}). Run the sweep again, and let it finish."
         ) from error
 
+# %% ../../nbs/sweeps/reporting.ipynb #f95269a2
+def _by_factor(done: pd.DataFrame) -> pd.DataFrame:
+    "The medians of the scores that have a value for each factor."
+    rows: dict[tuple[Any, ...], dict[str, float]] = {}
+    columns = [name for name in done.columns if name.startswith(_PER_FACTOR)]
+    for data, part in done.groupby("data", sort=False):
+        medians = part.groupby(["label", "space"], sort=False)[columns].median()
+        for column in columns:
+            score, _, factor = column.partition(" of ")
+            for (label, space), value in zip(medians.index, medians[column], strict=True):
+                if pd.notna(value):
+                    rows.setdefault((data, factor, label, space), {})[f"{score}_per_factor"] = value
+    keys = pd.DataFrame(list(rows), columns=["data", "factor", "label", "space"])
+    return keys.join(pd.DataFrame(list(rows.values())))
+
+
+def _left_out(folder: Path) -> Iterator[Section]:
+    if (path := folder / "left-out.csv").exists():
+        try:
+            table = pd.read_csv(path, dtype=str, keep_default_na=False)
+        except (OSError, ValueError) as error:
+            raise DevaeError(f"{path} is damaged ({error}). Run the sweep again.") from error
+        yield Section("Data that was left out", "These optional data sets were not found.", table=table)
+
 # %% ../../nbs/sweeps/reporting.ipynb #113daa27
 def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     done, failed = table[table.error == ""], table[table.error != ""]
+    yield from _left_out(folder)
     if not failed.empty:
         text = "These are left out of the medians. Run the sweep again to retry them."
         yield Section("Failed runs", text, table=failed[["data", "label", "seed", "error"]])
     groups = done.groupby(["data", "label", "space"], sort=False)
     medians = groups[list(done.filter(_HEADLINES))].median().assign(seeds=groups.size()).reset_index()
     yield Section("Scores", "Medians over the seeds. scores.csv has every run and score.", table=medians)
-    figures = [
-        path.read_bytes() for path in sorted(folder.glob("[0-9]*.png")) if "-traversals." not in path.name
-    ]
+    if not (by_factor := _by_factor(done)).empty:
+        yield Section("Scores for each factor", "Medians over the seeds.", table=by_factor)
+    paths = sorted(folder.glob("[0-9]*.png"), key=lambda path: (len(path.name.partition("-")[0]), path.name))
+    figures = [path.read_bytes() for path in paths if "-traversals." not in path.name]
     yield Section("Figures", "For each data set, in the order of the table.", figures)
     yield Section("The runs", "The first seed of each label, for up to 12 labels.")
-    for name in done.drop_duplicates(["data", "label"]).run[:12]:
+    for name in _first_runs(done, folder / "runs").run[:12]:
         run = load(folder / "runs" / name)
         yield card_of(run.loaded, run.scores, most=8)
 

@@ -43,15 +43,15 @@ def plot_boxes(table: pd.DataFrame, scores: Sequence[str]) -> Picture:
     return picture
 
 # %% ../../nbs/viz/comparison.ipynb #0fa67fa2
-def plot_trade_off(table: pd.DataFrame) -> Picture:
-    "Each run's MIG against its reconstruction error."
+def plot_trade_off(table: pd.DataFrame, error: str = "reconstruction") -> Picture:
+    "Each run's MIG against its reconstruction error, which is in the column `error`."
     picture, groups = Picture(6.5, 3.4), list(table.groupby("label", sort=False))
     axis = picture.subplots()
     dots = [
-        axis.scatter(rows.reconstruction, rows.mig, color=f"C{place}", marker="osD^v"[place // 10 % 5])
+        axis.scatter(rows[error], rows.mig, color=f"C{place}", marker="osD^v"[place // 10 % 5])
         for place, (_, rows) in enumerate(groups)
     ]
-    axis.set(xlabel="reconstruction error", ylabel="MIG")
+    axis.set(xlabel=f"{error.removesuffix('_error')} error", ylabel="MIG")
     names = [_as_text(str(label)) for label, _ in groups]
     picture.legend(dots[:16], names[:16], loc="outside right center", fontsize=8, frameon=False)
     return picture
