@@ -130,9 +130,9 @@ def _error_among(model: Model, data: Dataset, among: NDArray[np.bool_], space: i
 
 # %% ../../nbs/run/evaluation.ipynb #8853cb9b
 def _squared_error(model: Model, data: Dataset, validation: NDArray[np.bool_] | None, space: int) -> float:
-    batches = _batches(model, data, _scored_rows(data, validation))
-    errors = [(model(images, space) - images).square().flatten(1).sum(1).cpu() for images in batches]
-    return torch.cat(errors).double().mean().item()
+    rows = _scored_rows(data, validation)
+    errors = ((model(images, space) - images).square().sum().item() for images in _batches(model, data, rows))
+    return float(sum(errors) / len(rows))
 
 # %% ../../nbs/run/evaluation.ipynb #1c9f2f57
 def neighbours_and_queries(
@@ -158,9 +158,13 @@ def _active_codes(
 
     def codes_of(rows: NDArray[np.int64]) -> Matrix:
         if (key := rows.tobytes()) not in known:  # each number of neighbours asks for the same images
-            posteriors = [model.encode(images, space) for images in _batches(model, data, rows)]
-            mean, logvar = map(torch.cat, zip(*posteriors, strict=True))
-            z = mean.cpu() if codes == "means" else _sample(model, mean, logvar, seed=int(rows[0]))
+            # Filled in place: a list of small tensors between large batches fragments the heap, by gigabytes.
+            posteriors = torch.empty(2, len(rows), len(active))
+            parts = posteriors.split(inference_batch_size(model), dim=1)
+            for part, images in zip(parts, _batches(model, data, rows), strict=True):
+                part.copy_(torch.stack(model.encode(images, space)))
+            mean, logvar = posteriors
+            z = mean if codes == "means" else _sample(model, mean, logvar, seed=int(rows[0]))
             known[key] = z.double().numpy()[:, active]
         return known[key]
 
