@@ -128,7 +128,8 @@ def evaluate_command(
     data: Annotated[str | None, typer.Option(metavar="NAME|PATH", help="Default: the training data.")] = None,
     labels: Labels = None,
     metrics: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Default: all that the labels allow, but the slow dci.")
+        str | None,
+        typer.Option(metavar="A,B", help="Default: all that the labels allow, but dci and infomec."),
     ] = None,
     space: Annotated[int, typer.Option(metavar="N", help="The latent space to score.")] = 0,
     codes: Annotated[

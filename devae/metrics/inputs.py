@@ -78,6 +78,7 @@ class ScoreInput:
     factors: Matrix
     counted: int
     cut: int
+    discrete: bool = False  # whether each latent takes one of a few values
 
     def leading(self) -> Rows:
         "The first `counted` rows, without constant factors."

@@ -11,9 +11,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..core.checks import choice, whole
+from ..core.checks import choice, flag, whole
 from ..core.errors import DevaeError, note
 from .dci import dci, fast_dci
+from .infomec import factor_classes, infoc, infoe, infom
 from .information import gaussian_total_correlation, mig, mig_per_factor, mutual_information
 from .inputs import Matrix, ScoreInput, UndefinedError, checked, require_two
 from .modularity import irs, modularity
@@ -29,6 +30,9 @@ COUNTING: dict[str, Callable[[ScoreInput], Any]] = {
     "sap_continuous": lambda s: sap_continuous(s.leading()),
     "irs": lambda s: irs(s.leading()),
     "gaussian_total_correlation": lambda s: gaussian_total_correlation(s.codes[: s.counted]),
+    "infom": lambda s: infom(s.leading(), s.discrete),
+    "infoe": lambda s: infoe(s.leading(), s.discrete),
+    "infoc": lambda s: infoc(s.leading(), s.discrete),
 }
 LEARNING: dict[str, Callable[[ScoreInput], Any]] = {
     "sap": lambda s: sap(*s.split()),
@@ -40,7 +44,7 @@ _PREDICTORS = {"dci": dci, "fast_dci": fast_dci}
 GROUPS = {
     kind: [f"{kind}_{part}" for part in ("disentanglement", "completeness", "informativeness")]
     for kind in _PREDICTORS
-}
+} | {"infomec": ["infom", "infoe", "infoc"]}
 METRICS = [*COUNTING, *LEARNING, *GROUPS["fast_dci"], *GROUPS["dci"]]
 
 
@@ -73,7 +77,7 @@ def measure(rows: ScoreInput, names: Iterable[str], strict: bool) -> dict[str, A
     return scores
 
 # %% ../../nbs/metrics/scoring.ipynb #ddada021
-_COMPARING = {"modularity", "factor_vae_score", "beta_vae_score", "dci_disentanglement"}
+_COMPARING = {"modularity", "factor_vae_score", "beta_vae_score", "dci_disentanglement", "infom"}
 
 
 def require_defined(names: Iterable[str], factors: Matrix, latents: int) -> None:
@@ -83,12 +87,20 @@ def require_defined(names: Iterable[str], factors: Matrix, latents: int) -> None
         try:
             counted = (rows.leading() if name in COUNTING else rows.split()[0]).factors.shape[1]
             require_two("factors", counted if name.removeprefix("fast_") in _COMPARING else 2)
-            require_two("latents", latents if name.endswith("completeness") else 2)
+            require_two("latents", latents if name.endswith(("completeness", "infoc")) else 2)
+            if name in GROUPS["infomec"]:
+                factor_classes(rows.leading().factors)
         except UndefinedError as error:
             raise DevaeError(f"{name} {error}. Leave it out, or score other data.") from error
 
 # %% ../../nbs/metrics/scoring.ipynb #83105fdd
-_ON_REQUEST = {"mig_per_factor", "factor_vae_score", "beta_vae_score", *GROUPS["fast_dci"]}
+_ON_REQUEST = {
+    "mig_per_factor",
+    "factor_vae_score",
+    "beta_vae_score",
+    *GROUPS["fast_dci"],
+    *GROUPS["infomec"],
+}
 
 
 def score(
@@ -97,14 +109,17 @@ def score(
     *,
     metrics: str | Iterable[str] | None = None,
     train_size: int = 10_000,
+    discrete: bool = False,
 ) -> dict[str, Any]:
     """The named `metrics`, fitted on the first `train_size` rows and tested on the rest.
 
     If no row is left over, scores that fit a classifier are tested on the last third. The default is
     every score that `disentanglement_lib` gives for such arrays, of which DCI can take minutes.
+    `discrete` tells InfoMEC that the latents are quantised; the other scores ignore it.
     """
     usual = [name for name in METRICS if name not in _ON_REQUEST]
     names = usual if metrics is None else metric_names(metrics, METRICS)
     (codes, factors), counted = checked(codes, factors), whole("train_size", train_size)
     cut = counted if counted < len(codes) else 2 * len(codes) // 3
-    return measure(ScoreInput(codes, factors, counted, cut), names, strict=metrics is not None)
+    rows = ScoreInput(codes, factors, counted, cut, flag("discrete", discrete))
+    return measure(rows, names, strict=metrics is not None)

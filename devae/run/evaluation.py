@@ -86,7 +86,7 @@ MODEL_SCORES = ("reconstruction", "kl", "kl_per_latent")
 BY_SPLIT = ("trained_reconstruction", "held_out_reconstruction")
 KNOWN = (*METRICS, *MODEL_SCORES, *BY_SPLIT)
 CHEAP = ("mig", "mutual_information", *MODEL_SCORES, *BY_SPLIT)
-DEFAULT_SCORES = tuple(name for name in KNOWN if name not in GROUPS["dci"])
+DEFAULT_SCORES = tuple(name for name in KNOWN if name not in GROUPS["dci"] + GROUPS["infomec"])
 
 
 def why_unavailable(name: str, data: Dataset, has_labels: bool, has_validation: bool) -> str | None:

@@ -82,6 +82,12 @@ _LATENTS = [
         "latents are active.",
     ),
     Term(
+        "quantised-latent", "Quantised latent", ["quantised latent", "codebook"],
+        "A latent that takes one of a few learned values, its codebook, as in QLAE. `codebook_size` is "
+        "their number. It has no noise, and its prior is how often each value is used. So its KL divergence "
+        "is its entropy, which is exactly the information that it carries about the image.",
+    ),
+    Term(
         "active-latent", "Active latent", ["active latent", "active", "inactive"],
         "A latent that carries information about the image: its KL divergence, averaged over the images, is "
         "above 0.5 nats. Figures show the active latents, and a sweep's column `active` counts them.",
@@ -220,6 +226,13 @@ _SCORES = [
         "`dci_completeness` if each factor relies on only one latent, and `dci_informativeness` is the "
         "accuracy. All lie between 0 and 1. `fast_dci_disentanglement` and its two companions use a "
         "cheaper classifier, and are not comparable with published DCI.",
+    ),
+    Term(
+        "infomec", "InfoMEC (modularity, explicitness, compactness)",
+        ["InfoMEC", "InfoM", "InfoE", "InfoC"],
+        "Three scores of up to 1 (Hsu et al., 2023); higher is better. `infom` is high if each latent has "
+        "information about only one factor, `infoe` if a linear model can predict the factors from the "
+        "code, and `infoc` if each factor's information is in only one latent.",
     ),
     Term(
         "udr", "UDR (unsupervised disentanglement ranking)", ["UDR"],
