@@ -1185,6 +1185,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'devae/training/optimizers.py'),
                                            'devae.training.optimizers.Optimizers.__init__': ( 'training/optimizers.html#optimizers.__init__',
                                                                                               'devae/training/optimizers.py'),
+                                           'devae.training.optimizers.Optimizers._clip_and_decay': ( 'training/optimizers.html#optimizers._clip_and_decay',
+                                                                                                     'devae/training/optimizers.py'),
                                            'devae.training.optimizers.Optimizers.restore': ( 'training/optimizers.html#optimizers.restore',
                                                                                              'devae/training/optimizers.py'),
                                            'devae.training.optimizers.Optimizers.state': ( 'training/optimizers.html#optimizers.state',

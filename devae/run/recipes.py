@@ -63,7 +63,9 @@ class RunSettings(Mapping[str, Any]):
     @classmethod
     def from_values(cls, method: str, recipe: str, values: Mapping[str, Any]) -> "RunSettings":
         "The settings in `values`, with the default for each that is missing."
-        shared, options = configure(Settings, values), configure(METHODS[method].Options, values)
+        options = configure(METHODS[method].Options, values)
+        own = {each.name for each in fields(options)}  # a method's own `weight_decay` is not the shared one
+        shared = configure(Settings, {name: value for name, value in values.items() if name not in own})
         return cls(
             method, recipe, {}, shared, configure(Alignment, values), configure(Opening, values), options
         )

@@ -87,9 +87,23 @@ class Optimizers:
             Muon([{"params": for_muon, "scale": 1.0}]),
             *own,
         ]
+        self.settings, self.clipped = settings, [*rest, *fast, *for_muon]
+        self.decayed = [
+            w for w in self.clipped if self.names[w].startswith(("encoder.", "decoder.")) and w.ndim > 1
+        ]
+
+    @torch.no_grad()
+    def _clip_and_decay(self, rate: float | Tensor) -> None:
+        if self.settings.gradient_clip:
+            nn.utils.clip_grad_value_(self.clipped, self.settings.gradient_clip)
+        if self.settings.weight_decay:
+            for weight in self.decayed:
+                if weight.grad is not None:  # it is None for a frozen weight
+                    weight.mul_(1 - rate * self.settings.weight_decay)
 
     def step(self, rate: float | Tensor) -> None:
         "Apply the gradients at the learning rate `rate`."
+        self._clip_and_decay(rate)
         for optimizer in self.all:
             for group in optimizer.param_groups:
                 if "scale" in group:

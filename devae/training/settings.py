@@ -48,6 +48,12 @@ class Settings:
     )
     warmup: float = fraction(0.0, "The learning rate rises over this first fraction of the run.")
     decay: float = fraction(0.0, "The learning rate falls to 0 over this last fraction.")
+    weight_decay: float = setting(
+        0.0, "Decoupled weight decay of the encoder and the decoder, as in AdamW; 0 is off.", number, most=100
+    )
+    gradient_clip: float = setting(
+        0.0, "Each entry of the gradient is clipped to plus or minus this; 0 is off.", number, most=1e30
+    )
     spaces_rate: float = setting(
         1.0, "A factor on the learning rate of the gates and the maps between spaces.", number, most=1000
     )

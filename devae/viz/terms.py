@@ -171,6 +171,12 @@ _TRAINING = [
         "contrast and size. Reported errors are never weighted.",
     ),
     Term(
+        "weight-decay", "Weight decay", ["weight decay"],
+        "Shrinking the networks' weights a little in each step, which favours simple functions. It is what "
+        "makes QLAE disentangle, as β does for a VAE. `weight_decay` is its strength, and is 0 for the "
+        "other built-in methods.",
+    ),
+    Term(
         "validation-set", "Validation set", ["validation set", "held out", "held-out"],
         "Images that are held out of training, to detect overfitting. The setting `hold_out` is their "
         "fraction of the data. `held_out_reconstruction` is the reconstruction error on them, and "
