@@ -86,7 +86,7 @@ def train_command(
         str | None,
         typer.Option(
             metavar="M",
-            help="devae (default), beta-vae, beta-tcvae, dynamic-vae, factor-vae or annealed-vae.",
+            help="devae (default), beta-vae, beta-tcvae, dynamic-vae, factor-vae, annealed-vae or qlae.",
         ),
     ] = None,
     recipe: Annotated[

@@ -27,10 +27,17 @@ class Finding:
         return f"{self.problem} {self.remedy}"
 
 # %% ../../nbs/analysis/diagnosis.ipynb #f1048312
+def _regulariser(settings: Mapping[str, Any]) -> str:
+    "The glossary's term for what trades reconstruction for disentanglement in this run."
+    return "weight-decay" if "codebook_size" in settings and settings.get("weight_decay") else "beta"
+
+
 def _scale_beta(settings: Mapping[str, Any], times: float) -> str:
     "The change of setting, as `name=value`, that makes the regularisation about `times` as strong."
     if "betas" in settings:
         return "betas=" + ",".join(f"{beta * times:g}" for beta in settings["betas"])
+    if _regulariser(settings) == "weight-decay":
+        return f"weight_decay={settings['weight_decay'] * times:g}"
     if "capacity" in settings:
         return f"capacity={settings['capacity'] / times:g}"
     name = next((name for name in ("beta", "gamma") if isinstance(settings.get(name), float)), None)
@@ -68,7 +75,7 @@ def check_latents(
             yield Finding(
                 f"{problem} {len(kl) - sum(active):,} of the {len(kl):,} latents have collapsed.",
                 f"Regularise less with {_scale_beta(settings, 0.5)}, or train for longer with {longer}.",
-                ("posterior-collapse", "beta"),
+                ("posterior-collapse", _regulariser(settings)),
             )
 
 # %% ../../nbs/analysis/diagnosis.ipynb #ee84c130
@@ -81,6 +88,7 @@ def check_factors(
 ) -> Iterator[Finding]:
     "Missed and split factors, from the mutual information (latents, factors) measured on `count` images."
     less, more = _scale_beta(settings, 0.5), _scale_beta(settings, 2)
+    cost = "a latent" if _regulariser(settings) == "weight-decay" else "a latent's KL"
     for (factor, total), column in zip(entropies.items(), np.asarray(information).T, strict=True):
         by_chance = 19 * (np.exp(total) - 1) / (2 * count)
         if by_chance >= total / 3:  # too few images to tell, or a constant factor
@@ -91,14 +99,14 @@ def check_factors(
         if best < 0.1:
             yield Finding(
                 f"No latent encodes “{factor}”: the best one has {max(best, 0):.0%} of its information.",
-                f"It may change too few pixels to be worth a latent's KL. Try {less}, or more steps.",
-                ("factor", "mutual-information", "kl-divergence", "beta"),
+                f"It may change too few pixels to be worth {cost}. Try {less}, or more steps.",
+                ("factor", "mutual-information", "kl-divergence", _regulariser(settings)),
             )
         elif len(holders) > 1:
             yield Finding(
                 f"“{factor}” is split over {len(holders)} latents: {shorten(', '.join(holders), 60)}.",
                 f"Try {more}, or another seed. An angle or a category often needs two latents.",
-                ("factor", "disentanglement", "beta"),
+                ("factor", "disentanglement", _regulariser(settings)),
             )
 
 # %% ../../nbs/analysis/diagnosis.ipynb #d82c11e5

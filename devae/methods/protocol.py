@@ -54,6 +54,10 @@ class Method(nn.Module, ABC):
         "How many latent spaces the model needs."
         return 1
 
+    def bottleneck_options(self) -> dict[str, Any]:
+        "Keyword arguments for the bottleneck. They are stored with the run, as JSON."
+        return {}
+
     def label_columns(self) -> Sequence[str]:
         "The label columns that each batch should carry. Only ask for columns that the user chose."
         return ()

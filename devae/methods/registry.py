@@ -13,6 +13,7 @@ from .decremental import DeVAE
 from .dynamic import DynamicVAE
 from .factor import FactorVAE
 from .protocol import Method
+from .quantised import QLAE
 from .total_correlation import BetaTCVAE
 
 # %% ../../nbs/methods/registry.ipynb #90d6e0b7
@@ -23,5 +24,6 @@ BUILT_IN: dict[str, type[Method]] = {
     "dynamic-vae": DynamicVAE,
     "factor-vae": FactorVAE,
     "annealed-vae": AnnealedVAE,
+    "qlae": QLAE,
 }
 METHODS = Registry("method", BUILT_IN)

@@ -29,7 +29,7 @@ def _as_classes(values: Matrix, what: str) -> Matrix:
     classes = np.stack([np.unique(column, return_inverse=True)[1] for column in values.T], axis=1)
     if classes.max() >= MOST_CLASSES:
         raise UndefinedError(f"needs {what} with at most {MOST_CLASSES} values each")
-    return classes
+    return classes.astype(np.float64)
 
 
 def factor_classes(factors: Matrix) -> Matrix:

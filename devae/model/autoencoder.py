@@ -7,13 +7,14 @@ __all__ = ['Architecture', 'Model', 'build_model']
 
 # %% ../../nbs/model/autoencoder.ipynb #17bcd0a8
 from copy import deepcopy
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 
 from ..core.errors import DevaeError
+from . import codebook  # noqa: F401 (it adds itself to BOTTLENECKS)
 from .ablations import LINKS, Link
 from .bottleneck import BOTTLENECKS, Bottleneck
 from .latent_layers import LatentLayers, find_in_decoder, find_in_encoder, named_layer
@@ -34,6 +35,7 @@ class Architecture:
     gates: bool = False
     link: str = "dit"
     bottleneck: str = "gaussian"
+    bottleneck_options: dict[str, Any] = field(default_factory=dict, hash=False)  # its keyword arguments
 
 # %% ../../nbs/model/autoencoder.ipynb #1d9793c1
 def _keep_frozen_in_eval(module: nn.Module) -> None:
@@ -62,7 +64,9 @@ class Model(nn.Module):
         self.spaces: Link = LINKS[architecture.link](count, latents)
         self.embedding = nn.Parameter(torch.randn(count, latents))
         self.gates = nn.Parameter(torch.ones(count, latents)) if architecture.gates else None
-        self.bottleneck: Bottleneck = BOTTLENECKS[architecture.bottleneck](latents)
+        self.bottleneck: Bottleneck = BOTTLENECKS[architecture.bottleneck](
+            latents, **architecture.bottleneck_options
+        )
 
     @property
     def device(self) -> torch.device:
@@ -85,7 +89,10 @@ class Model(nn.Module):
 
     def encode(self, images: Tensor, space: int | Tensor = 0) -> tuple[Tensor, Tensor]:
         "The posterior's mean and log-variance in `space`."
-        return self.spaces.forward(*self.encoder_output(images), space)
+        mean, logvar = self.spaces.forward(*self.encoder_output(images), space)
+        if self.bottleneck.is_discrete:
+            return self.bottleneck.sample(mean, logvar), torch.full_like(logvar, -torch.inf)
+        return mean, logvar
 
     def logits(self, z: Tensor, space: int | Tensor = 0) -> Tensor:
         "The decoder's output for codes from `space`."
@@ -95,6 +102,8 @@ class Model(nn.Module):
 
     def decode(self, z: Tensor, space: int | Tensor = 0) -> Tensor:
         "Images in [0, 1]."
+        if self.bottleneck.is_discrete:
+            z = self.bottleneck.sample(z, torch.full_like(z, -torch.inf))
         return self.logits(z, space).sigmoid()
 
     def error(self, z: Tensor, images: Tensor, space: int | Tensor = 0) -> Tensor:

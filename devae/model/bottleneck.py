@@ -32,6 +32,8 @@ ACTIVE_KL = 0.5  # nats; the threshold that the DeVAE paper uses to choose the l
 class Bottleneck(nn.Module, ABC):
     "What lies between the encoder and the decoder of a model with `latents` latents."
 
+    is_discrete: bool = False  # whether `sample` has no noise, and gives each latent one of a few values
+
     def __init__(self, latents: int) -> None:
         super().__init__()
         self.latents = latents
@@ -51,6 +53,10 @@ class Bottleneck(nn.Module, ABC):
     def active(self, costs: Sequence[float]) -> list[bool]:
         "Which latents are in use, given the mean cost of each."
         return [cost > ACTIVE_KL for cost in costs]
+
+    def traversal_ends(self) -> Tensor | None:
+        "Each latent's lowest and highest value (latents, 2), on the CPU. None for the scale of N(0, 1)."
+        return None
 
 # %% ../../nbs/model/bottleneck.ipynb #52ce2c9b
 class Gaussian(Bottleneck):

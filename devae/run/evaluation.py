@@ -98,12 +98,12 @@ def why_unavailable(name: str, data: Dataset, has_labels: bool, has_validation: 
     return None
 
 # %% ../../nbs/run/evaluation.ipynb #1bd18229
-def _with_labels(data: Dataset, parts: list[Tensor]) -> ScoreInput:
+def _with_labels(data: Dataset, parts: list[Tensor], discrete: bool) -> ScoreInput:
     "The codes of the first scored images, and perhaps of the last."
     codes = torch.cat(parts).double().numpy()
     rows = _scored_rows(data, part=slice(len(codes)))
     factors = np.zeros((len(rows), 0)) if data.factors is None else data.factors[rows].astype(np.float64)
-    return ScoreInput(codes, factors, counted=len(parts[0]), cut=2 * len(codes) // 3)
+    return ScoreInput(codes, factors, counted=len(parts[0]), cut=2 * len(codes) // 3, discrete=discrete)
 
 
 def _sample(model: Model, mean: Tensor, logvar: Tensor, seed: int) -> Tensor:
@@ -165,10 +165,12 @@ def evaluate(
     if set(wanted) - set(COUNTING) and len(_scored_rows(data, part=LAST)):
         last = scored_posteriors(model, data, space, LAST)
         chosen.append(last[0] if codes == "means" else _sample(model, *last, seed=1))
-    scores |= measure(_with_labels(data, chosen), wanted, strict=metrics is not None)
+    rows = _with_labels(data, chosen, model.bottleneck.is_discrete)
+    scores |= measure(rows, wanted, strict=metrics is not None)
     return {name: scores[name] for name in names if name in scores}
 
 # %% ../../nbs/run/evaluation.ipynb #88b0f1d3
 def invariance_table(model: Model, data: Dataset) -> pd.DataFrame:
     "How far each space of `model` is from space 0, on the scored images of `data`."
-    return check_invariance(model, *scored_posteriors(model, data, None), scored_factors(data))
+    space = 0 if model.bottleneck.is_discrete else None  # the raw output is not quantised yet
+    return check_invariance(model, *scored_posteriors(model, data, space), scored_factors(data))

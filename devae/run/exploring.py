@@ -68,6 +68,7 @@ class RunAdapter:
         latents = describe_latents(run.loaded)
         self.kl: Sequence[float] = latents.kl
         self.active: Sequence[bool] = latents.active
+        self.ends = run.model.bottleneck.traversal_ends()
         self.examples = ranked_examples(run.loaded, None if self.data is None else example_images(self.data))
 
     def encode(self, image: Tensor) -> Tensor:

@@ -64,8 +64,9 @@ def plot_traversals(run: LoadedRun, image: Any = None, space: int = 0, channels:
     start = ranked_examples(run, run.examples())[0] if image is None else image
     means, _ = encode(run, start[None] if getattr(start, "ndim", 0) == 3 else start, space)
     code = means[means.square().sum(1).argmin()]
+    ends = run.model.bottleneck.traversal_ends()
     return traversals.plot_traversals(
-        partial(decode, run, space=space), code, *describe_latents(run), channels
+        partial(decode, run, space=space), code, *describe_latents(run), channels, ends
     )
 
 

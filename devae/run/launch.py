@@ -83,9 +83,7 @@ def _announce(folder: RunFolder, planned: Plan, trainer: Trainer) -> None:
         f"{verb} in {folder.path}: {record.method}, {record.recipe} recipe, on {record.data.name} ({where})."
     )
     if record.recipe == "paper" and device.type == "cpu":
-        note(
-            "At its full 300,000 steps the paper recipe takes days on a CPU. The quick recipe takes minutes."
-        )
+        note("At its full length the paper recipe takes days on a CPU. The quick recipe takes minutes.")
     for message in planned.notes:
         note(message)
 

@@ -102,14 +102,28 @@ def inherited_from(init: LoadedRun | None, method: str) -> dict[str, Any]:
     "The settings that a run of `method` takes from `init`."
     if init is None:
         return {}
-    kept = ["latents", "network", "gates", *(["betas", "link"] if init.record.method == method else [])]
+    kept = [
+        "latents",
+        "network",
+        "gates",
+        *(["betas", "link", "codebook_size"] if init.record.method == method else []),
+    ]
     same = {name: value for name, value in init.record.settings.items() if name in kept}
     return same | NO_OPENING | {"align": False, "mean_bias": False}
 
 
 def _start_from(init: LoadedRun, model: Model) -> dict[str, Any]:
     there, here = asdict(init.record.architecture), asdict(model.architecture)
-    for name in ("shape", "latents", "spaces", "network", "gates", "link", "bottleneck"):
+    for name in (
+        "shape",
+        "latents",
+        "spaces",
+        "network",
+        "gates",
+        "link",
+        "bottleneck",
+        "bottleneck_options",
+    ):
         if there[name] != here[name]:
             raise DevaeError(
                 f"init does not fit: {name} is {there[name]} in {init.path.name} and {here[name]} here. "
@@ -132,7 +146,12 @@ def _architecture(settings: RunSettings, method: Method, data: Dataset) -> Archi
     shared = {name: settings[name] for name in ("latents", "network", "likelihood", "gates")}
     link = settings.get("link", "dit")
     return Architecture(
-        data.shape, spaces=method.spaces, link=link, bottleneck=method.bottleneck_name, **shared
+        data.shape,
+        spaces=method.spaces,
+        link=link,
+        bottleneck=method.bottleneck_name,
+        bottleneck_options=method.bottleneck_options(),
+        **shared,
     )
 
 

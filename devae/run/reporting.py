@@ -24,7 +24,7 @@ from .loading import LoadedRun
 from .validation import overfitting
 from ..viz.canvas import SWING, gif
 from ..viz.report import Card, Section, card_html, listed, page_html
-from ..viz.traversals import shown_latents, traverse
+from ..viz.traversals import shown_latents, stretched, traverse
 
 # %% ../../nbs/run/reporting.ipynb #2919a25b
 def _explained(run: LoadedRun) -> float | None:
@@ -73,7 +73,8 @@ def card_of(run: LoadedRun, scores: Mapping[str, Any], most: int = 24, compact: 
         kl, active, titles = figures.describe_latents(run)
         code = encode(run, figures.ranked_examples(run)[:1])[0][0]
         for latent in shown_latents(kl, active)[:most]:
-            frames = traverse(partial(decode, run), code, [latent], swing)
+            values = stretched(swing, run.model.bottleneck.traversal_ends(), [latent])
+            frames = traverse(partial(decode, run), code, [latent], values)
             animation = gif(frames, min(frames.shape[-1], 128), colours)
             animations.append((f"z{latent} {titles[latent]}".strip(), animation))
     title = f"{run.path.name}: {run.record.method} on {run.record.data.name}"
@@ -111,11 +112,10 @@ def _sections(run: LoadedRun, scores: Mapping[str, Any]) -> Iterator[Section]:
         text = "Training images, and their reconstructions from each latent space."
         yield Section("Reconstructions", text, [figures.plot_reconstructions(run).png()])
     yield Section("Samples", "Images decoded from random codes.", [figures.plot_samples(run).png()])
-    yield Section(
-        "Training",
-        f"A latent is active if its KL is above {ACTIVE_KL} nats.",
-        [figures.plot_history(run).png()],
-    )
+    text = f"A latent is active if its KL is above {ACTIVE_KL} nats."
+    if run.model.bottleneck.is_discrete:
+        text += " These are quantised latents, so the KL of each is its entropy."
+    yield Section("Training", text, [figures.plot_history(run).png()])
     if run.record.architecture.spaces > 1:
         yield _invariance(run)
     record = run.record

@@ -81,6 +81,7 @@ class Run:
         """The posterior means and log-variances (n, latents) of `images`: anything that `load_data` takes.
 
         They are prepared as the training images were. A tensor with values from 0 to 1 keeps those values.
+        For quantised latents, the means are the quantised codes and the log-variances are -inf.
         """
         return encode(self.loaded, images, space)
 
@@ -105,7 +106,10 @@ class Run:
         return invariance_table(self.model.eval(), self.loaded.open_data(data))
 
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
-        "Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`."
+        """Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`.
+
+        A quantised latent moves from its lowest value to its highest.
+        """
         return figures.plot_traversals(self.loaded, image, space, channels)
 
     def plot_samples(self, *, space: int = 0, seed: int = 0, channels: Any = None) -> Picture:

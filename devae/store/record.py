@@ -17,6 +17,7 @@ from ..core.files import write_json
 from ..model.ablations import LINKS
 from ..model.autoencoder import Architecture
 from ..model.bottleneck import BOTTLENECKS
+from ..model.codebook import LARGEST_CODEBOOK
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
 
@@ -67,6 +68,15 @@ def _typed(kind: Any, stored: dict[str, Any]) -> Any:
     return kind(**{each.name: stored[each.name] for each in fields(kind)})
 
 
+def _bottleneck_options(stored: dict[str, Any]) -> dict[str, Any]:
+    options = dict(stored.get("bottleneck_options", {}))
+    if stored.get("bottleneck") == "codebook":
+        return {
+            "codebook_size": whole("codebook_size", options["codebook_size"], least=2, most=LARGEST_CODEBOOK)
+        }
+    return options
+
+
 def _architecture(stored: dict[str, Any]) -> Architecture:
     channels, height, width = (whole("shape", side, most=256) for side in stored["shape"])
     return Architecture(
@@ -78,6 +88,7 @@ def _architecture(stored: dict[str, Any]) -> Architecture:
         gates=flag("gates", stored["gates"]),
         link=choice("link", stored.get("link", "dit"), LINKS),
         bottleneck=choice("bottleneck", stored.get("bottleneck", "gaussian"), BOTTLENECKS),
+        bottleneck_options=_bottleneck_options(stored),
     )
 
 # %% ../../nbs/store/record.ipynb #4c119671

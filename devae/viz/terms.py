@@ -172,9 +172,9 @@ _TRAINING = [
     ),
     Term(
         "weight-decay", "Weight decay", ["weight decay"],
-        "Shrinking the networks' weights a little in each step, which favours simple functions. It is what "
-        "makes QLAE disentangle, as β does for a VAE. `weight_decay` is its strength, and is 0 for the "
-        "other built-in methods.",
+        "Shrinking the networks' weights a little in each step, which favours simple functions. QLAE relies "
+        "on it to disentangle, as a VAE relies on β. `weight_decay` is its strength, which by default is 0 "
+        "for the other methods.",
     ),
     Term(
         "validation-set", "Validation set", ["validation set", "held out", "held-out"],

@@ -21,6 +21,7 @@ class ModelAdapter(Protocol):
     count: int  # how many images the data set has
     kl: Sequence[float]  # each latent's mean KL divergence
     active: Sequence[bool]  # whether each latent is active
+    ends: Tensor | None  # each latent's lowest and highest value; None for a standard normal prior
     examples: Tensor  # a few images that can be shown without opening the data set
 
     def encode(self, image: Tensor) -> Tensor:

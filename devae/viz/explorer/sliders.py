@@ -20,7 +20,7 @@ from torch import Tensor
 
 from ..canvas import png
 from .adapter import ModelAdapter
-from ..traversals import by_kl, shown_latents, traverse
+from ..traversals import by_kl, shown_latents, stretched, traverse
 
 # %% ../../../nbs/viz/explorer/sliders.ipynb #fbec23d1
 def wrapping_row(*children: Any, align: str = "center", **layout: str) -> Any:
@@ -35,14 +35,23 @@ def _as_description(text: str) -> str:
     return escape(text) if widgets.__version__.startswith("7.") else text
 
 # %% ../../../nbs/viz/explorer/sliders.ipynb #1bf24ed0
+def _slider_range(ends: Sequence[float] | None) -> dict[str, Any]:
+    if ends is None:
+        return {"min": -3, "max": 3, "step": 0.01}
+    # The margin gives a length to the slider of a latent that has only one value.
+    low, high = round(ends[0] - 0.005, 3), round(ends[1] + 0.005, 3)
+    return {"min": low, "max": high, "step": 0.001, "readout_format": ".3f"}
+
+
 class Row:
     "One latent's slider and strip."
 
-    def __init__(self, moved: Callable[[float], None]) -> None:
+    def __init__(self, moved: Callable[[float], None], ends: Sequence[float] | None = None) -> None:
         self.slider = widgets.FloatSlider(
-            min=-3, max=3, step=0.01, style={"description_width": "8.5em"},
+            **_slider_range(ends), style={"description_width": "8.5em"},
             layout={"flex": "1 1 19em", "width": "auto"},
         )  # fmt: skip
+        self.centred = ends is None
         self.strip = widgets.Image(format="png", layout={"height": "34px", "margin": "1px 2px"})
         self.widget = wrapping_row(self.slider, self.strip, justify_content="flex-end")
         self.moved, self.value = moved, 0.0
@@ -58,8 +67,11 @@ class Row:
 
     def show(self, value: float) -> None:
         self.value, reach = value, max(self.slider.max, math.ceil(abs(value)))
+        low, high = (
+            (-reach, reach) if self.centred else (min(self.slider.min, value), max(self.slider.max, value))
+        )
         self.sent.append((monotonic(), value))
-        self.slider.min, self.slider.max, self.slider.value = -reach, reach, value
+        self.slider.min, self.slider.max, self.slider.value = low, high, value
 
 # %% ../../../nbs/viz/explorer/sliders.ipynb #e4ff2dd2
 PAGE = 16
@@ -100,7 +112,8 @@ class Sliders:
             self.moved(latent)
 
         if latent not in self.rows:
-            self.rows[latent] = Row(moved)
+            ends = self.adapter.ends
+            self.rows[latent] = Row(moved, None if ends is None else ends[latent].tolist())
         return self.rows[latent].widget
 
     def _unfolded(self) -> Sequence[int]:
@@ -126,5 +139,6 @@ class Sliders:
         self.space, code = space, torch.tensor(self.code)
         decode = partial(self.adapter.decode, space=space)
         for latent in [*self.front, *self._unfolded()]:
-            strip = traverse(decode, code, [latent], torch.arange(-3.0, 4))[:, 0]
+            values = stretched(torch.arange(-3.0, 4), self.adapter.ends, [latent], reach=3)
+            strip = traverse(decode, code, [latent], values)[:, 0]
             self.rows[latent].strip.value = png(strip, 64)

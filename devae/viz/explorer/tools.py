@@ -13,12 +13,13 @@ from html import escape
 from typing import Any
 
 import ipywidgets as widgets
+import torch
 
 from ...core.errors import DevaeError
 from ..canvas import SWING, data_uri, gif, png
 from .panel import SIDE, Panel
 from .sliders import wrapping_row
-from ..traversals import by_kl, traverse
+from ..traversals import by_kl, stretched, traverse
 
 # %% ../../../nbs/viz/explorer/tools.ipynb #c6d80ba7
 class Messages:
@@ -80,7 +81,10 @@ class LatentTools:
 
     def _animate(self, change: Any) -> None:
         code, latent = self.panel.code, self.chosen.value
-        code[latent] = 2 * math.sin(change.new * math.pi / 14) if change.new else self.panel.start[latent]
+        swung = stretched(
+            torch.tensor([2 * math.sin(change.new * math.pi / 14)]), self.adapter.ends, [latent]
+        )
+        code[latent] = swung.item() if change.new else self.panel.start[latent]
         self.panel.set_code(code, strips=False)
 
     def _rename(self) -> str:
@@ -103,7 +107,8 @@ class LatentTools:
 
     def _save_gif(self) -> str:
         decode = partial(self.adapter.decode, space=self.panel.space.value)
-        frames = traverse(decode, self.panel.code, [self.chosen.value], SWING)
+        values = stretched(SWING, self.adapter.ends, [self.chosen.value])
+        frames = traverse(decode, self.panel.code, [self.chosen.value], values)
         return self.adapter.save_file(f"z{self.chosen.value}.gif", gif(frames, SIDE))
 
 # %% ../../../nbs/viz/explorer/tools.ipynb #e8196594
