@@ -40,9 +40,11 @@ class Stage:
     stagger: float = 0.0
     balance: float = 1.0  # the weight of the reconstruction error
     count: int = 1  # the number of training images
+    elapsed: float | Tensor = 0.0  # `step` as a fraction of the run
+    taught: int = 0  # how many latents learn from a teacher: the high-β phase spares them
 
     # The fields that a schedule changes from step to step. In a CUDA graph they arrive as tensors.
-    scheduled: ClassVar[tuple[str, ...]] = ("release", "free_kl")
+    scheduled: ClassVar[tuple[str, ...]] = ("release", "free_kl", "elapsed")
 
     def annealed_beta(self, beta: float | Tensor) -> Tensor:
         "β(r): the present value of a KL weight that ends at `beta`."

@@ -33,6 +33,7 @@ class Bottleneck(nn.Module, ABC):
     "What lies between the encoder and the decoder of a model with `latents` latents."
 
     is_discrete: bool = False  # whether `sample` has no noise, and gives each latent one of a few values
+    prior_std: float = 1.0  # the standard deviation that a latent in use is expected to have
 
     def __init__(self, latents: int) -> None:
         super().__init__()

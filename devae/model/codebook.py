@@ -35,6 +35,7 @@ class Codebook(Bottleneck):
     "Each latent has `codebook_size` learned values, which start evenly spaced from -0.5 to 0.5."
 
     is_discrete = True
+    prior_std = 12**-0.5  # that of values spread evenly from -0.5 to 0.5
     usage: Tensor
 
     def __init__(self, latents: int, codebook_size: int = 10) -> None:

@@ -36,8 +36,9 @@ from ..store.folder import RunFolder
 from ..store.record import Record
 from ..training.callbacks import Callback, Progress, progress_bar
 from ..training.devices import environment, pick_device, pick_precision
+from ..training.loop import begin
 from ..training.loop import fit as run_loop
-from ..training.trainer import Fetch, Trainer
+from ..training.trainer import VALIDATION, Fetch, Trainer
 from ..viz.live import LiveCurves, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #0db6413e
@@ -62,6 +63,14 @@ def _training_batches(
         return Batch(images(rows), torch.from_numpy(rows), named)
 
     return fetch, len(training)
+
+
+def _validation_images(data: Dataset, hold_out: float) -> torch.Tensor | None:
+    "Up to 256 images, spread evenly over the validation set."
+    if (validation := validation_mask(data, hold_out)) is None:
+        return None
+    rows = np.flatnonzero(validation)
+    return data.images(rows[:: -(-len(rows) // 256)])
 
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
 def _write_record(folder: RunFolder, record: Record, data: Dataset, here: dict[str, Any]) -> None:
@@ -94,15 +103,25 @@ def _fit_in(
     checkpoint, record, settings = folder.read_checkpoint(), planned.record, planned.settings.shared
     if checkpoint is None or checkpoint.step < settings.steps:
         model, method = planned.model.to(device), build_method(planned.settings, record.seed, device)
-        _write_record(folder, record, data, environment(model.device, settings.precision))
+        _write_record(
+            folder, record, data, environment(model.device, settings.precision, settings.spare_cores)
+        )
         batches = _training_batches(data, float(settings.hold_out), method.label_columns(), model.device)
-        trainer = Trainer(model, method, settings, record.seed, *batches)
+        validation = _validation_images(data, float(settings.hold_out))
+        trainer = Trainer(model, method, settings, record.seed, *batches, validation)
         if checkpoint is not None:
             trainer.restore(checkpoint)
         _announce(folder, planned, trainer)
+        if checkpoint is None:
+            begin(trainer)
         curves = [LiveCurves()] if in_notebook() else []
         with progress_bar(trainer.step, settings.steps) as bar:
             checkpoint = run_loop(trainer, folder.write_checkpoint, [bar, *curves, *callbacks])
+        if (
+            trainer.best
+            and (best := min(trainer.rows, key=lambda row: row[VALIDATION])["step"]) < trainer.step
+        ):
+            note(f"The run keeps the weights of step {best:,.0f}, which had the lowest validation error.")
     folder.finish(checkpoint)
 
 

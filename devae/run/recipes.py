@@ -16,6 +16,7 @@ from ..core.errors import DevaeError, unknown
 from ..core.registry import Registry
 from ..methods.experimental.alignment import Alignment
 from ..methods.opening import Opening
+from ..methods.protocol import without_own
 from ..methods.registry import METHODS
 from ..training.settings import Settings
 
@@ -25,7 +26,7 @@ RECIPES: Registry[dict[str, Any]] = Registry(
     {
         "paper": {},
         "quick": {
-            "steps": 12_000,
+            "steps": 10_000,
             "batch_size": 64,
             "learning_rate": 1e-3,
             "network": "lean",
@@ -43,6 +44,9 @@ RECIPES: Registry[dict[str, Any]] = Registry(
             "revive_at": 0.22,
             "gates": True,
             "mean_bias": True,
+            "teacher": True,
+            "early_stopping": True,
+            "spare_cores": 1,
         },
     },
 )
@@ -64,11 +68,9 @@ class RunSettings(Mapping[str, Any]):
     def from_values(cls, method: str, recipe: str, values: Mapping[str, Any]) -> "RunSettings":
         "The settings in `values`, with the default for each that is missing."
         options = configure(METHODS[method].Options, values)
-        own = {each.name for each in fields(options)}  # a method's own `weight_decay` is not the shared one
-        shared = configure(Settings, {name: value for name, value in values.items() if name not in own})
-        return cls(
-            method, recipe, {}, shared, configure(Alignment, values), configure(Opening, values), options
-        )
+        values = without_own(values, type(options))
+        shared, opening = configure(Settings, values), configure(Opening, values)
+        return cls(method, recipe, {}, shared, configure(Alignment, values), opening, options)
 
     @cached_property
     def _flat(self) -> dict[str, Any]:
@@ -85,7 +87,7 @@ class RunSettings(Mapping[str, Any]):
         return len(self._flat)
 
 # %% ../../nbs/run/recipes.ipynb #b3ac9a0d
-NO_OPENING = {"start_beta": 0, "stagger": 0, "revive": False}
+NO_OPENING = {"start_beta": 0, "stagger": 0, "revive": False, "teacher": False}
 SHARED_NAMES = {each.name for group in (Settings, Alignment, Opening) for each in fields(group)}
 
 
@@ -114,6 +116,9 @@ def resolve(
     for name in asked:
         if name not in known:
             raise unknown("setting", name, [*known, *also])
+    if "steps" in asked:
+        values |= {"early_stopping": False}
+    values = without_own(values, kind.Options)
     untied = named.get("link", "dit") != "dit"
     values |= {**kind.recipes.get(recipe, {}), **({"revive": False} if untied else {}), **named}
 

@@ -26,7 +26,7 @@ def default_fraction(data: Dataset) -> float:
     "The fraction that `hold_out='auto'` stands for."
     if (reserved := _reserved(data)) is not None:
         return float(reserved.mean())
-    return 0.1 if 20 <= len(data) <= 5000 else 0.0
+    return min(0.1, 500 / len(data)) if len(data) >= 20 else 0.0
 
 
 def validation_mask(data: Dataset, fraction: float) -> NDArray[np.bool_] | None:

@@ -40,7 +40,7 @@ class Settings:
         _auto_or, least=1e-9, most=1e9,
     )  # fmt: skip
     hold_out: float | str = setting(
-        0.0, "The fraction of the images kept as a validation set; 'auto' takes a tenth of a small set.",
+        0.0, "The fraction of the images kept as a validation set; 'auto' takes a tenth, at most 500.",
         _auto_or, most=0.9,
     )  # fmt: skip
     optimizer: str = setting(
@@ -59,3 +59,7 @@ class Settings:
     )
     gates: bool = setting(False, "Let each space scale each latent before the decoder.", flag)
     mean_bias: bool = setting(False, "Start the decoder's output at the images' mean colour.", flag)
+    early_stopping: bool = setting(
+        False, "Keep the weights that are best on the validation set. On if `steps` is left out.", flag
+    )
+    spare_cores: int = setting(0, "How many of torch's CPU threads to leave unused.", whole, least=0)

@@ -49,7 +49,10 @@ def plot_history(
     "The reconstruction error and each latent's KL over training, on an axis that extends to `steps`."
     picture = Picture(8.5, 2.7)
     left, right = picture.subplots(1, 2, sharex=True)
-    left.plot(history["step"], history["reconstruction"], color="black")
+    left.plot(history["step"], history["reconstruction"], color="black", label="training")
+    if "validation_reconstruction" in history:
+        left.plot(history["step"], history["validation_reconstruction"], color="tab:red", label="validation")
+        left.legend(fontsize=8, frameon=False)
     left.set(
         title="reconstruction error",
         xlabel="step",
@@ -67,5 +70,5 @@ def plot_history(
             history["step"], kl[:, latent], label=_label(latent, given).replace("$", r"\$"), linewidth=1.2
         )
     right.set(title="KL of each latent (nats)", xlabel="step")
-    picture.legend(loc="outside right center", fontsize=8, frameon=False)
+    picture.legend(*right.get_legend_handles_labels(), loc="outside right center", fontsize=8, frameon=False)
     return picture

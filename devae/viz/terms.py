@@ -178,6 +178,18 @@ _TRAINING = [
         "for the other methods.",
     ),
     Term(
+        "teacher", "Teacher", ["teacher"],
+        "A small model that finds the main factors before training, without labels. The first latents learn "
+        "its coordinates, and other latents that repeat them are made to collapse. The setting `teacher` "
+        "turns it on. Of `teacher_starts` teachers, the one with the lowest loss is kept.",
+    ),
+    Term(
+        "early-stopping", "Early stopping", ["early stopping"],
+        "With `early_stopping`, a run's length follows the number of images, and the run keeps the weights "
+        "that had the lowest reconstruction error on the validation set. That error is the history's "
+        "`validation_reconstruction`.",
+    ),
+    Term(
         "validation-set", "Validation set", ["validation set", "held out", "held-out"],
         "Images that are held out of training, to detect overfitting. The setting `hold_out` is their "
         "fraction of the data. `held_out_reconstruction` is the reconstruction error on them, and "
