@@ -774,6 +774,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                              'devae/methods/teacher/model.py'),
                                              'devae.methods.teacher.model.Teacher.encode': ( 'methods/teacher/model.html#teacher.encode',
                                                                                              'devae/methods/teacher/model.py'),
+                                             'devae.methods.teacher.model.Teacher.forget_after': ( 'methods/teacher/model.html#teacher.forget_after',
+                                                                                                   'devae/methods/teacher/model.py'),
                                              'devae.methods.teacher.model.Teacher.posterior': ( 'methods/teacher/model.html#teacher.posterior',
                                                                                                 'devae/methods/teacher/model.py'),
                                              'devae.methods.teacher.model._perceptron': ( 'methods/teacher/model.html#_perceptron',

@@ -72,10 +72,11 @@ def _stop_at_13(progress: Progress) -> None:
 
 def resuming_is_exact(device: torch.device, folder: Path) -> None:
     for recipe in RECIPES:
+        settings = {"recipe": recipe, "teacher": recipe == "quick", "teacher_starts": 1, "latents": 4}
         with suppress(InterruptedError):
-            _short_run(device, folder / recipe, recipe=recipe, on_step=_stop_at_13)
+            _short_run(device, folder / recipe, on_step=_stop_at_13, **settings)
         resumed, uninterrupted = (
-            _short_run(device, folder / name, recipe=recipe) for name in (recipe, f"{recipe}-whole")
+            _short_run(device, folder / name, **settings) for name in (recipe, f"{recipe}-whole")
         )
         assert_close(_weights(resumed), _weights(uninterrupted), rtol=0, atol=0)
 
@@ -89,9 +90,10 @@ def cuda_graphs_change_nothing(device: torch.device, folder: Path) -> None:
             progress.model.embedding.data = progress.model.embedding.data.clone()
 
     for estimator in ("image", "batch", "sum"):
-        replayed = _short_run(device, folder / estimator, estimator=estimator, on_step=move_weights)
+        settings = {"estimator": estimator, "teacher": estimator == "image", "teacher_starts": 1}
+        replayed = _short_run(device, folder / estimator, on_step=move_weights, **settings)
         with mock.patch("devae.training.graphs.CudaGraphStep.__call__", without_graph):
-            eager = _short_run(device, folder / f"{estimator}-eager", estimator=estimator)
+            eager = _short_run(device, folder / f"{estimator}-eager", **settings)
         assert_close(_weights(replayed), _weights(eager), rtol=0, atol=0)
 
 # %% ../../nbs/bench/cuda.ipynb #c9e0f958

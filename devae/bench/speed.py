@@ -21,7 +21,7 @@ from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..run.launch import train
 from ..run.recipes import RECIPES
-from ..training.devices import environment, pick_device, pick_precision
+from ..training.devices import environment, memory_kept, pick_device, pick_precision
 from ..training.settings import Settings
 
 # %% ../../nbs/bench/speed.ipynb #4ede711c
@@ -50,7 +50,8 @@ def contenders(device: torch.device) -> dict[str, Contender]:
 
 
 def _run_on(contender: Contender, data: str, device: torch.device, tick: Tick) -> None:
-    contender(load_data(data), device, BATCH_SIZE, tick)
+    with memory_kept():
+        contender(load_data(data), device, BATCH_SIZE, tick)
 
 # %% ../../nbs/bench/speed.ipynb #95bdff28
 def hardware(device: torch.device) -> dict[str, Any]:
@@ -111,6 +112,6 @@ def outlook(measured: Mapping[str, Any]) -> list[str]:
     for name in (name for name in speeds if "quick" in name):
         fast = quick.steps * quick.batch_size / speeds[name]
         lines.append(
-            f"A run of '{name}' would take {fast / 60:.1f} minutes: {slow / fast:.0f} times shorter."
+            f"The steps of '{name}' would take {fast / 60:.1f} minutes: {slow / fast:.0f} times shorter."
         )
     return lines

@@ -125,7 +125,7 @@ class Distillation(nn.Module):
                 self.redundant_since[latent].clamp_(max=stage.elapsed)
 
     def penalty(self, images: Tensor, means: Tensor, kl: Tensor, elapsed: float | Tensor) -> Tensor:
-        "The pull on the `means` of `images`, and the extra weight on the `kl` (n, latents) of redundant ones."
+        "The pull on the `means` of `images`, and the extra weight on the `kl` of redundant latents."
         distance = (means[:, : self.taught] - self.targets(images)[:, : self.taught]).square().sum(1)
-        extra = 81 ** ((elapsed - self.redundant_since) / 0.1).clamp(0, 1) - 1
+        extra = torch.pow(81, ((elapsed - self.redundant_since) / 0.1).clamp(0, 1)) - 1
         return (pull_weight(elapsed, self.targets.error) * distance + (extra * kl).sum(1)).mean()

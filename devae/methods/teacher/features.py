@@ -64,7 +64,7 @@ class Features(nn.Module):
         super().__init__()
         self.register_buffer("centre", torch.zeros(0))
         self.register_buffer("axes", torch.zeros(0))
-        self.register_load_state_dict_pre_hook(_resize_buffers)
+        self.register_load_state_dict_pre_hook(_resize_buffers)  # type: ignore[no-untyped-call]
 
     def fit(self, images: Tensor) -> None:
         coefficients, pixels = _raw_features(shrink(images))

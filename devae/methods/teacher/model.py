@@ -36,7 +36,7 @@ def _perceptron(inputs: int, outputs: int) -> nn.Sequential:
 
 
 def embed(coordinates: Coordinates) -> Tensor:
-    "A point in the plane for each value (n, 2, k): on a circle for an angle, and on the first axis otherwise."
+    "A point in the plane for each value (n, 2, k): on a circle for an angle, or else on the first axis."
     values, circular = coordinates
     return torch.stack(
         [torch.where(circular, 2**0.5 * values.cos(), values), circular * 2**0.5 * values.sin()], 1
@@ -68,8 +68,8 @@ class Teacher(nn.Module):
 
     def _outputs(self, features: Tensor, count: int) -> Tensor:
         partly_whitened = features * (self.spread * self.spread.mean()).rsqrt()
-        outputs: Tensor = self.encoder(partly_whitened)
-        return outputs.unflatten(1, (-1, MOST_COORDINATES))[:, : 3 + count, :count]
+        outputs: Tensor = self.encoder(partly_whitened).view(len(features), -1, MOST_COORDINATES)
+        return outputs[:, : 3 + count, :count]
 
     def _coordinates(self, outputs: Tensor) -> Coordinates:
         circular = self.circular[: outputs.shape[2]]
@@ -88,6 +88,12 @@ class Teacher(nn.Module):
         kl = torch.where(circular, (math.log(2 * math.pi) - entropy).clamp(min=0), box_cost(z) - entropy)
         return Posterior(
             torch.stack([outputs[:, 0], circular * outputs[:, 1]], 1), Coordinates(z, circular), kl
+        )
+
+    def forget_after(self, count: int) -> None:
+        "Make the decoder nearly ignore every latent after the first `count`, before one of them is used."
+        self.decoder.get_parameter("0.weight").data.view(-1, 2, MOST_COORDINATES)[..., count:].normal_(
+            0, 0.02
         )
 
     def decode(self, coordinates: Coordinates) -> Tensor:

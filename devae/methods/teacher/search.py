@@ -70,7 +70,7 @@ def search(features: Tensor, landmarks: Tensor, most: int, steps: int) -> Found:
         known = encode(some, count := len(targets.circular))
         if count == most or (new := _new_coordinates(teacher, some, known)) is None:
             break
-        teacher.decoder[0].weight.data.view(-1, 2, MOST_COORDINATES)[..., count:].normal_(0, 0.02)
+        teacher.forget_after(count)
         targets = _unmixed(known, new, most=most)
 
     fit_teacher(teacher, features, _unmixed(encode(features, count), most=most), round(2.4 * steps))
