@@ -20,7 +20,7 @@ from ..core.errors import note
 from .experimental.alignment import Alignment
 from .opening import Opening, kl_weights
 from .stage import Batch, Posteriors, Stage
-from .teacher.distillation import Distillation, Images
+from .teacher.distillation import Distillation, Images, delayed
 from ..model.autoencoder import Model, split_output
 
 _all_ = ["Stage"]  # users' methods import it from here
@@ -107,17 +107,24 @@ class Method(nn.Module, ABC):
             note("Looking for the main factors, to teach them to the first latents.")
             self._distillation.fit(images, stage.count, stage.steps, self._opening.teacher_starts)
 
+    def _present_opening(self) -> Opening:
+        wait = self._distillation is not None and self._distillation.explains_most
+        return delayed(self._opening) if wait else self._opening
+
     def stage_at(self, stage: Stage) -> Stage:
         "The loop's `stage`, with the values of this method's schedule."
         taught = 0 if self._distillation is None else self._distillation.taught
-        return self._opening.schedule(replace(stage, taught=taught))
+        return self._present_opening().schedule(replace(stage, taught=taught))
+
+    def before_each_step(self, model: Model, images: Images, stage: Stage) -> None:
+        "Measure `model` on any of the training images, and update the method's own buffers."
+        if self._distillation is not None:
+            self._distillation.find_redundant(model, images, stage)
 
     def edit_weights(self, model: Model, stage: Stage, posteriors: Posteriors) -> None:
         "Change `model` in place, before the step of `stage`."
         self._alignment.edit_weights(model, stage, posteriors)
-        self._opening.edit_weights(model, stage, posteriors)
-        if self._distillation is not None:
-            self._distillation.find_redundant(model.bottleneck, stage, posteriors)
+        self._present_opening().edit_weights(model, stage, posteriors)
 
     def loss_of_batch(self, model: Model, batch: Batch, stage: Stage) -> Tensor:
         "What the loop minimises. Override this to use more of the batch than its images."

@@ -93,6 +93,9 @@ class Trainer:
         if settings.mean_bias:
             set_output_bias(model, self.monitored)
 
+    def _images(self, indices: Tensor) -> Tensor:
+        return self.fetch(indices.numpy()).images
+
     def _stage(self) -> Stage:
         step, steps, balance = self.step, self.settings.steps, float(self.settings.balance)
         return Stage(step, steps, balance=balance, count=self.count, elapsed=step / steps)
@@ -100,13 +103,14 @@ class Trainer:
     def begin(self) -> None:
         "Let the method see the training images, before the first step."
         seed_generators(self.model.device, self.seed)
-        self.method.before_first_step(lambda indices: self.fetch(indices.numpy()).images, self._stage())
+        self.method.before_first_step(self._images, self._stage())
 
     def advance(self) -> Tensor:
         "Take one step and return its loss, without waiting for the device."
         settings, step = self.settings, self.step
         seed_generators(self.model.device, seed_at(step, self.seed))
         stage = self.method.stage_at(self._stage())
+        self.method.before_each_step(self.model, self._images, stage)
         self.method.edit_weights(self.model, stage, self._posteriors)
         batch, rate = self.batch_at(step), rate_at(step, settings)
         self.step += 1

@@ -9,6 +9,7 @@ __all__ = ['Found', 'search', 'best_start']
 import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,7 @@ import torch
 from torch import Tensor
 
 from ...core.workers import Channel, Worker, torch_threads
-from .coordinates import Coordinates, jitter, unexplained, unmix_in_place
+from .coordinates import Coordinates, jitter, redundancy, unexplained, unmix_in_place
 from .features import HISTOGRAM_FEATURES
 from .graph import largest_factors, neighbour_weights, next_factors
 from devae.methods.teacher.model import (
@@ -30,9 +31,13 @@ from devae.methods.teacher.model import (
 )
 
 # %% ../../../nbs/methods/teacher/search.ipynb #6046ea45
+def _places(known: Coordinates) -> Tensor:
+    return embed(known._replace(values=jitter(known.values))).flatten(1)
+
+
 @torch.no_grad()
 def _new_coordinates(teacher: Teacher, features: Tensor, known: Coordinates) -> Coordinates | None:
-    places = embed(known._replace(values=jitter(known.values))).flatten(1)
+    places = _places(known)
     residuals = unexplained(features - teacher.decode(known), places, leaf=10)
     weights = neighbour_weights(places, 0.12)
     return next_factors(residuals, places, weights, least=0.14) or next_factors(
@@ -47,6 +52,12 @@ def _unmixed(*parts: Coordinates, most: int) -> Coordinates:
     if not circular.all():
         values[:, ~circular] = unmix_in_place(values[:, ~circular])
     return Coordinates(values, circular)
+
+# %% ../../../nbs/methods/teacher/search.ipynb #757b14e9
+def _repeats_the_old(found: Coordinates, old: int) -> bool:
+    places = _places(Coordinates(found.values[:, :old], found.circular[:old]))
+    new = found.values[:, old:][:, ~found.circular[old:]]
+    return any(redundancy(values, places) > 0.25 for values in new.T)
 
 # %% ../../../nbs/methods/teacher/search.ipynb #80e6232d
 class Found(NamedTuple):
@@ -65,13 +76,17 @@ def search(features: Tensor, landmarks: Tensor, most: int, steps: int) -> Found:
     targets = largest_factors(landmarks)
     targets = Coordinates(targets.values[:, :most], targets.circular[:most])
     trusted = len(targets.circular)
-    while True:
-        fit_teacher(teacher, features, targets, steps, trusted)
-        known = encode(some, count := len(targets.circular))
-        if count == most or (new := _new_coordinates(teacher, some, known)) is None:
+    fit_teacher(teacher, features, targets, steps, trusted)
+    while (count := len(targets.circular)) < most:
+        known, before = encode(some, count), deepcopy(teacher.state_dict())
+        if (new := _new_coordinates(teacher, some, known)) is None:
             break
         teacher.forget_after(count)
         targets = _unmixed(known, new, most=most)
+        fit_teacher(teacher, features, targets, steps, trusted)
+        if _repeats_the_old(encode(some, len(targets.circular)), count):
+            teacher.load_state_dict(before)
+            break
 
     fit_teacher(teacher, features, _unmixed(encode(features, count), most=most), round(2.4 * steps))
     with torch.no_grad():
