@@ -16,10 +16,9 @@ from time import monotonic
 from types import FrameType
 
 from ..core.errors import DevaeError, note
-from ..core.workers import torch_threads
 from ..store.folder import Checkpoint
 from .callbacks import Callback, Progress
-from .devices import isolated_torch_state, memory_kept, training_threads
+from .devices import isolated_torch_state, memory_kept, torch_threads, training_threads
 from .trainer import Trainer, measure
 
 # %% ../../nbs/training/loop.ipynb #e9bd6e7c

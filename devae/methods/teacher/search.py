@@ -17,7 +17,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ...core.workers import Channel, Worker, torch_threads
+from ...core.workers import Channel, Worker
 from .coordinates import Coordinates, jitter, redundancy, unexplained, unmix_in_place
 from .features import HISTOGRAM_FEATURES
 from .graph import largest_factors, neighbour_weights, next_factors
@@ -100,7 +100,9 @@ def _seeded(start: Callable[[], Found], seed: int) -> Found:
     import sklearn  # noqa: F401 (its thread pools must exist before they can be limited)
     from threadpoolctl import threadpool_limits
 
-    with torch_threads(1), threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]):
+    with threadpool_limits(1, "blas"), torch.random.fork_rng(devices=[]), ExitStack() as afterwards:
+        afterwards.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)
         torch.default_generator.manual_seed(seed)
         return start()
 
