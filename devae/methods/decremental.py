@@ -90,7 +90,7 @@ class DeVAE(Method):
 
     Options = DeVAEOptions
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {
-        "quick": {"s": 0.55, "estimator": "image", "tails": 2.0}
+        "quick": {"s": 0.25, "estimator": "image", "tails": 2.0}
     }
     staged = True
     replayable = True

@@ -20,7 +20,7 @@ from ..core.errors import note
 from .experimental.alignment import Alignment
 from .opening import Opening, kl_weights
 from .stage import Batch, Posteriors, Stage
-from .teacher.distillation import Distillation, Images, delayed
+from .teacher.distillation import Distillation, Images, with_teacher
 from ..model.autoencoder import Model, split_output
 
 _all_ = ["Stage"]  # users' methods import it from here
@@ -60,6 +60,7 @@ class Method(nn.Module, ABC):
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = {}  # what each recipe changes in the settings
     bottleneck_name: ClassVar[str] = "gaussian"
     staged: ClassVar[bool] = False  # whether `loss` applies the opening's KL weights itself
+    averages_pixels: ClassVar[bool] = False  # whether `loss` has their mean error, and not the ELBO's sum
     replayable: bool = False
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -108,8 +109,9 @@ class Method(nn.Module, ABC):
             self._distillation.fit(images, stage.count, stage.steps, self._opening.teacher_starts)
 
     def _present_opening(self) -> Opening:
-        wait = self._distillation is not None and self._distillation.explains_most
-        return delayed(self._opening) if wait else self._opening
+        if self._distillation is None or not self._distillation.taught:
+            return self._opening
+        return with_teacher(self._opening, self._distillation.explains_most)
 
     def stage_at(self, stage: Stage) -> Stage:
         "The loop's `stage`, with the values of this method's schedule."
@@ -140,9 +142,8 @@ class Method(nn.Module, ABC):
         if opening:
             loss = loss + _opening_term(nats.mean(0), stage, self.final_kl_weight())
         if teacher is not None:
-            loss = loss + teacher.penalty(
-                batch.images, mean / model.bottleneck.prior_std, nats, stage.elapsed
-            )
+            penalty = teacher.penalty(batch.images, mean / model.bottleneck.prior_std, nats, stage.elapsed)
+            loss = loss + (penalty / batch.images[0].numel() if self.averages_pixels else penalty)
         return loss
 
     @abstractmethod

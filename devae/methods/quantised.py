@@ -51,6 +51,7 @@ class QLAE(Method):
     Options = QLAEOptions
     recipes: ClassVar[Mapping[str, Mapping[str, Any]]] = _RECIPES
     bottleneck_name = "codebook"
+    averages_pixels = True
     options: QLAEOptions
 
     def configure_opening(self, settings: Mapping[str, Any]) -> None:

@@ -45,7 +45,8 @@ def _for_data(settings: RunSettings, data: Dataset) -> RunSettings:
 # %% ../../nbs/run/planning.ipynb #1e93e3b4
 def steps_for(count: int, side: int) -> int:
     "The length of a run on `count` training images of `side` pixels, before the recipe's limit."
-    return max(500, min(2 * count, 5000) if side <= 32 else count)
+    steps = max(500, count - 400)
+    return min(2 * steps, 5000) if side <= 32 else steps
 
 
 def _for_count(settings: RunSettings, data: Dataset) -> RunSettings:

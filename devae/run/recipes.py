@@ -26,7 +26,7 @@ RECIPES: Registry[dict[str, Any]] = Registry(
     {
         "paper": {},
         "quick": {
-            "steps": 10_000,
+            "steps": 7000,
             "batch_size": 64,
             "learning_rate": 1e-3,
             "network": "lean",
