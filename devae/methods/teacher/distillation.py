@@ -158,4 +158,5 @@ class Distillation(nn.Module):
         "The pull on the `means` of `images`, and the extra weight on the `kl` of redundant latents."
         distance = (means[:, : self.taught] - self.targets(images)[:, : self.taught]).square().sum(1)
         extra = torch.pow(81, ((elapsed - self.redundant_since) / 0.1).clamp(0, 1)) - 1
-        return (pull_weight(elapsed, self.targets.error) * distance + (extra * kl).sum(1)).mean()
+        each: Tensor = pull_weight(elapsed, self.targets.error) * distance + (extra * kl).sum(1)
+        return each.mean()
