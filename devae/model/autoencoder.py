@@ -36,6 +36,8 @@ class Architecture:
     link: str = "dit"
     bottleneck: str = "gaussian"
     bottleneck_options: dict[str, Any] = field(default_factory=dict, hash=False)  # its keyword arguments
+    pose: tuple[str, ...] = ()  # the parts of the pose that are coordinates of their own
+    clustered: bool = False  # whether there may be a categorical latent
 
 # %% ../../nbs/model/autoencoder.ipynb #1d9793c1
 def split_output(output: Tensor | tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
@@ -78,6 +80,20 @@ class Model(nn.Module):
     def device(self) -> torch.device:
         return self.embedding.device
 
+    @property
+    def content(self) -> "Model":
+        "The part that a method trains. For a model without pose or clusters, that is all of it."
+        return self
+
+    @property
+    def coordinates(self) -> tuple[str, ...]:
+        "The names of the coordinates that follow the latents in a code: the pose and the cluster."
+        return ()
+
+    def prepare(self, images: Tensor) -> Tensor:
+        "`images` as `content` takes them."
+        return images
+
     def train(self, mode: bool = True) -> Self:
         "As for any module, but the frozen parts of a user's networks stay in evaluation mode."
         super().train(mode)
@@ -100,8 +116,11 @@ class Model(nn.Module):
 
     def logits(self, z: Tensor, space: int | Tensor = 0) -> Tensor:
         "The decoder's output for codes from `space`."
+        return self._logits(z, space, pick(self.embedding, space))
+
+    def _logits(self, z: Tensor, space: int | Tensor, embedding: Tensor) -> Tensor:
         gated = z if self.gates is None else z * pick(self.gates, space)
-        logits: Tensor = self.decoder(torch.cat([gated, pick(self.embedding, space).expand_as(z)], dim=1))
+        logits: Tensor = self.decoder(torch.cat([gated, embedding.expand_as(z)], dim=1))
         return logits.float()
 
     def decode(self, z: Tensor, space: int | Tensor = 0) -> Tensor:
@@ -151,7 +170,11 @@ def _latent_layers(model: Model, own_encoder: bool, own_decoder: bool) -> Latent
 
 # %% ../../nbs/model/autoencoder.ipynb #ab5fcc06
 def build_model(
-    architecture: Architecture, seed: int, encoder: object = None, decoder: object = None
+    architecture: Architecture,
+    seed: int,
+    encoder: object = None,
+    decoder: object = None,
+    kind: type[Model] = Model,
 ) -> Model:
     "A new model on the CPU, with copies of the user's networks. The global seed is left alone."
     if not isinstance(encoder, nn.Module | None) or not isinstance(decoder, nn.Module | None):
@@ -162,6 +185,6 @@ def build_model(
             encoder, decoder = deepcopy((encoder, decoder))
         except (RuntimeError, TypeError) as error:
             raise DevaeError(f"The networks must allow copy.deepcopy, which said: {error}") from error
-        model = Model(architecture, encoder, decoder).to("cpu", torch.float32)
+        model = kind(architecture, encoder, decoder).to("cpu", torch.float32)
         model.latent_layers = _latent_layers(model, encoder is not None, decoder is not None)
     return model.eval()

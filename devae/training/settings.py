@@ -10,8 +10,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.checks import choice, flag, fraction, number, positive, setting, whole
+from ..model.clusters import cluster_count
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
+from ..model.pose.frame import pose_parts
 
 # %% ../../nbs/training/settings.ipynb #f66432b9
 def _auto_or(name: str, value: Any, **bounds: float) -> float | str:
@@ -62,4 +64,8 @@ class Settings:
     early_stopping: bool = setting(
         False, "Keep the weights that are best on the validation set. On if `steps` is left out.", flag
     )
+    pose: tuple[str, ...] = setting(
+        (), "Give the pose coordinates of its own: true, or some of shift, scale, angle and flip.", pose_parts
+    )
+    clusters: int | str = setting(0, "A categorical latent with this many values, or 'auto'.", cluster_count)
     spare_cores: int = setting(0, "How many of torch's CPU threads to leave unused.", whole, least=0)

@@ -80,9 +80,11 @@ class Trainer:
     ) -> None:  # fmt: skip
         self.model, self.method, self.settings, self.seed = model, method.to(model.device), settings, seed
         self.fetch, self.count = fetch, count
-        self.optimizers = Optimizers(model, settings, method)
+        self.optimizers = Optimizers(model.content, settings, method)
         self._autocast = pick_precision(settings.precision, model.device) == "bfloat16"
-        replayable = model.device.type == "cuda" and method.replayable and model.built_in
+        replayable = (
+            model.device.type == "cuda" and method.replayable and model.content is model and model.built_in
+        )
         self._graph = CudaGraphStep(model) if replayable else None
         self.step, self.seconds = 0, 0.0
         self.rows: list[dict[Any, float]] = []
@@ -91,10 +93,11 @@ class Trainer:
         self.validation = None if validation is None else validation.to(model.device)
         self.best: dict[str, Tensor] = {}  # the weights with the lowest validation error, if they are kept
         if settings.mean_bias:
-            set_output_bias(model, self.monitored)
+            set_output_bias(model.content, model.prepare(self.monitored))
 
     def _images(self, indices: Tensor) -> Tensor:
-        return self.fetch(indices.numpy()).images
+        images = self.fetch(indices.numpy()).images
+        return self.model.prepare(images.to(self.model.device)) if self.settings.pose else images
 
     def _stage(self) -> Stage:
         step, steps, balance = self.step, self.settings.steps, float(self.settings.balance)
@@ -110,8 +113,8 @@ class Trainer:
         settings, step = self.settings, self.step
         seed_generators(self.model.device, seed_at(step, self.seed))
         stage = self.method.stage_at(self._stage())
-        self.method.before_each_step(self.model, self._images, stage)
-        self.method.edit_weights(self.model, stage, self._posteriors)
+        self.method.before_each_step(self.model.content, self._images, stage)
+        self.method.edit_weights(self.model.content, stage, self._posteriors)
         batch, rate = self.batch_at(step), rate_at(step, settings)
         self.step += 1
         if self._graph is None:
@@ -124,10 +127,11 @@ class Trainer:
     def _descend(self, batch: Batch, stage: Stage, rate: float | Tensor) -> Tensor:
         self.model.train().zero_grad()
         self.method.zero_grad()
+        batch = replace(batch, images=self.model.prepare(batch.images))
         with torch.autocast(
             self.model.device.type, torch.bfloat16, enabled=self._autocast, cache_enabled=False
         ):
-            loss = self.method.loss_of_batch(self.model, batch, stage)
+            loss = self.method.loss_of_batch(self.model.content, batch, stage)
         loss.backward()
         self.optimizers.step(rate)
         return loss.detach()
@@ -135,7 +139,8 @@ class Trainer:
     @torch.no_grad()
     def _posteriors(self) -> tuple[Tensor, Tensor]:
         parts = np.array_split(self._sampled, math.ceil(len(self._sampled) / 128))
-        encoded = [self.model.eval().encode(self.fetch(part).images.to(self.model.device)) for part in parts]
+        batches = (self.model.prepare(self.fetch(part).images.to(self.model.device)) for part in parts)
+        encoded = [self.model.eval().content.encode(images) for images in batches]
         return torch.cat([mean for mean, _ in encoded]), torch.cat([logvar for _, logvar in encoded])
 
     def log(self) -> None:
