@@ -44,7 +44,16 @@ def _outputs_for(encoder: nn.Module, images: Tensor) -> Iterator[list[Any]]:
         yield outputs
 
 # %% ../../nbs/methods/protocol.ipynb #7fcc122e
-_NEWER_NAMES = {"weight_decay", "gradient_clip", "teacher", "teacher_starts", "early_stopping", "spare_cores"}
+_NEWER_NAMES = {
+    "weight_decay",
+    "gradient_clip",
+    "teacher",
+    "teacher_starts",
+    "early_stopping",
+    "spare_cores",
+    "pose",
+    "clusters",
+}
 
 
 def without_own(values: Mapping[str, Any], options: type[Any]) -> dict[str, Any]:
@@ -104,7 +113,7 @@ class Method(nn.Module, ABC):
 
     def before_first_step(self, images: Images, stage: Stage) -> None:
         "Learn from the training images, of which there are `stage.count`. Keep the result in buffers."
-        if self._distillation is not None:
+        if self._distillation is not None and not stage.clustered:  # or it would teach the clusters again
             note("Looking for the main factors, to teach them to the first latents.")
             self._distillation.fit(images, stage.count, stage.steps, self._opening.teacher_starts)
 

@@ -42,6 +42,7 @@ class Stage:
     count: int = 1  # the number of training images
     elapsed: float | Tensor = 0.0  # `step` as a fraction of the run
     taught: int = 0  # how many latents learn from a teacher: the high-β phase spares them
+    clustered: bool = False  # whether the model has a categorical latent
 
     # The fields that a schedule changes from step to step. In a CUDA graph they arrive as tensors.
     scheduled: ClassVar[tuple[str, ...]] = ("release", "free_kl", "elapsed")

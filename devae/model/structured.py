@@ -110,6 +110,11 @@ class StructuredModel(Model):
     def spaces(self) -> Any:  # type: ignore[override]
         return _Spaces(self.inner.spaces, len(self.coordinates))
 
+    @property
+    def scale_spread(self) -> float:
+        "About the standard deviation of the scale's logarithm, but at least 5%."
+        return max((self.quantiles[84, 2] / self.quantiles[16, 2]).log().item() / 2, 0.05)
+
     def train(self, mode: bool = True) -> "StructuredModel":
         self.training = self.inner.train(mode).training
         return self

@@ -25,7 +25,9 @@ from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
 from ..metrics.spearman import best_spearman
 from ..model.autoencoder import Model
+from ..model.clusters import MOST_CLUSTERS
 from ..model.invariance import check_invariance
+from ..model.structured import StructuredModel
 
 # %% ../../nbs/run/evaluation.ipynb #700bb99d
 FIRST, LAST = slice(10_000), slice(10_000, None)
@@ -171,16 +173,33 @@ def _active_codes(
     return codes_of
 
 # %% ../../nbs/run/evaluation.ipynb #1d2e2166
+def _without_pose(model: Model, codes: Matrix) -> Matrix:
+    "What makes two objects alike: their latents, their scale on the latents' footing, and their cluster."
+    if not isinstance(model, StructuredModel):
+        return codes
+    latents, named = np.split(codes, [codes.shape[1] - len(model.coordinates)], axis=1)
+    columns, parts = dict(zip(model.coordinates, named.T, strict=True)), [latents]
+    if "scale" in columns:
+        parts.append(np.log(columns["scale"])[:, None] / model.scale_spread)
+    if "cluster" in columns:
+        parts.append(3 * np.eye(MOST_CLUSTERS)[columns["cluster"].astype(int)])
+    return np.concatenate(parts, axis=1)
+
+
 def _score_by_label(
     name: str,
     data: Dataset,
     validation: NDArray[np.bool_] | None,
     codes_of: Callable[[NDArray[np.int64]], Matrix],
+    model: Model,
 ) -> list[float | None]:
     assert data.factors is not None
     if name in NEIGHBOURS:
         parts = neighbours_and_queries(data, validation, name)
-        neighbours, queries = (Rows(codes_of(rows), data.factors[rows].astype(np.float64)) for rows in parts)
+        neighbours, queries = (
+            Rows(_without_pose(model, codes_of(rows)), data.factors[rows].astype(np.float64))
+            for rows in parts
+        )
         return knn_accuracy(neighbours, queries, NEIGHBOURS[name])
     rows, values = _scored_rows(data), data.factors if data.label_values is None else data.label_values
     return best_spearman(codes_of(rows), values[rows].astype(np.float64))
@@ -223,7 +242,9 @@ def evaluate(
     if "squared_error" in names:
         scores["squared_error"] = _squared_error(model, data, validation, space)
     codes_of = _active_codes(model, data, space, codes, scores["kl_per_latent"])
-    scores |= {name: _score_by_label(name, data, validation, codes_of) for name in names if name in BY_LABEL}
+    scores |= {
+        name: _score_by_label(name, data, validation, codes_of, model) for name in names if name in BY_LABEL
+    }
     if validation is not None:
         parts = zip(BY_SPLIT, (~validation, validation), strict=True)
         scores |= {name: _error_among(model, data, among, space) for name, among in parts if name in names}
@@ -231,7 +252,7 @@ def evaluate(
     if set(wanted) - set(COUNTING) and len(_scored_rows(data, part=LAST)):
         last = scored_posteriors(model, data, space, LAST)
         chosen.append(last[0] if codes == "means" else _sample(model, *last, seed=1))
-    rows = _with_labels(data, chosen, model.bottleneck.is_discrete)
+    rows = _with_labels(data, chosen, model.bottleneck.is_discrete and not model.architecture.pose)
     scores |= measure(rows, wanted, strict=metrics is not None)
     return {name: scores[name] for name in names if name in scores}
 

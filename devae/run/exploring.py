@@ -68,6 +68,7 @@ class RunAdapter:
         latents = describe_latents(run.loaded)
         self.kl: Sequence[float] = latents.kl
         self.active: Sequence[bool] = latents.active
+        self.coordinates: Sequence[str] = run.model.coordinates
         self.ends = run.model.bottleneck.traversal_ends()
         self.examples = ranked_examples(run.loaded, None if self.data is None else example_images(self.data))
 
@@ -133,13 +134,13 @@ MOST_COMPARED = 6
 
 
 def explore(run: Any = None, *, data: Any = None) -> Any:
-    """A Jupyter widget with a slider for each latent of `run`, by default the shipped run of 'sprites'.
+    """A Jupyter widget with a slider for each latent of `run`, by default the shipped run 'sprites-pose'.
 
     `run` is a `Run` or its folder; a list of them is compared on one image. `data` replaces the run's images.
     """
     from devae.viz.explorer.widget import Explorer  # training must not need ipywidgets
 
-    given = run if isinstance(run, list | tuple) else [pretrained("sprites") if run is None else run]
+    given = run if isinstance(run, list | tuple) else [pretrained("sprites-pose") if run is None else run]
     if not 1 <= len(given) <= MOST_COMPARED:
         raise DevaeError(
             f"The explorer compares 1 to {MOST_COMPARED} runs, not {len(given)}. Pass that many."

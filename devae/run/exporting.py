@@ -58,6 +58,14 @@ def _as_onnx(half: _Half, example: Tensor, names: list[str], metadata: dict[str,
     return bytes(program.model_proto.SerializeToString())
 
 # %% ../../nbs/run/exporting.ipynb #d18db1b2
+def _by_what_is_drawn(half: _Half, got: Tensor, wanted: Tensor) -> list[tuple[Tensor, Tensor]]:
+    "A symmetric object fits equally well at several angles, and rounding picks one. So compare the drawings."
+    names = ["latent"] * half.model.architecture.latents + list(half.model.coordinates)
+    exact = [name not in ("angle", "flip") for name in names]
+    difference = (half.model.decode(got, half.space) - half.model.decode(wanted, half.space)).square().mean()
+    return [(got[:, exact], wanted[:, exact]), (difference, torch.zeros(()))]
+
+
 @torch.no_grad()
 def _check(half: _Half, graph: bytes, examples: Tensor) -> None:
     import onnxruntime
@@ -65,7 +73,10 @@ def _check(half: _Half, graph: bytes, examples: Tensor) -> None:
     runner = onnxruntime.InferenceSession(graph, providers=["CPUExecutionProvider"])
     for batch in (examples[:1], examples):
         theirs = runner.run(None, {runner.get_inputs()[0].name: batch.numpy()})
-        for got, wanted in zip(theirs, half(batch), strict=True):
+        pairs = list(zip(map(torch.from_numpy, theirs), half(batch), strict=True))
+        if half.method == "encode" and half.model.architecture.pose:
+            pairs = _by_what_is_drawn(half, *pairs[0]) + pairs[1:]
+        for got, wanted in pairs:
             if got.shape != wanted.shape or not np.allclose(got, wanted, rtol=1e-3, atol=1e-3):
                 raise DevaeError(
                     f"In ONNX, {half.method} gives other values than in torch. Use other layers."

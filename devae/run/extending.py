@@ -61,7 +61,7 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
 
 # %% ../../nbs/run/extending.ipynb #af240df7
 _RESERVED = ("link", "label", "space", "run", "error", "step", "factor", "kl", "mig", "reconstruction")
-_REPLACEABLE = {"weight_decay", "gradient_clip"}
+_REPLACEABLE = {"weight_decay", "gradient_clip", "pose", "clusters"}
 Loss = TypeVar("Loss", bound=Callable[..., Any])
 
 

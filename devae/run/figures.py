@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Latents', 'describe_latents', 'ranked_examples', 'plot_traversals', 'plot_samples', 'plot_reconstructions',
-           'plot_information', 'plot_history', 'save_results']
+           'plot_information', 'plot_clusters', 'plot_history', 'save_results']
 
 # %% ../../nbs/run/figures.ipynb #331f0ef9
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -19,6 +20,7 @@ from ..core.checks import whole
 from ..core.errors import DevaeError
 from ..core.files import atomic
 from .codes import decode, encode
+from .evaluation import scored_indices
 from .loading import LoadedRun
 from ..store.folder import RunFolder
 from ..viz import charts, images, traversals
@@ -39,6 +41,7 @@ def describe_latents(run: LoadedRun) -> Latents:
     with suppress(DevaeError):
         scores = run.scores()
     kl = scores.get("kl_per_latent") or run.history.filter(like="kl_").iloc[-1].tolist()
+    kl = [*kl, *[0.0] * len(run.model.coordinates)]
     active, titles = run.model.bottleneck.active(kl), [""] * len(kl)
     if information := scores.get("mutual_information"):
         titles = traversals.factor_titles(information, data.factor_names, data.factor_entropies, active)
@@ -56,17 +59,17 @@ def ranked_examples(run: LoadedRun, examples: Tensor | None = None) -> Tensor:
         examples = run.examples() if examples is None else examples
     except DevaeError:
         examples = decode(run, run.model.bottleneck.sample_prior(16, torch.Generator().manual_seed(0)))
-    return _clearest_first(examples, encode(run, examples)[0])
+    return _clearest_first(examples, encode(run, examples)[0][:, : run.names.latents])
 
 # %% ../../nbs/run/figures.ipynb #1d9c667e
 def plot_traversals(run: LoadedRun, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
     "Traversals from `image`. Of several images, the one whose code is nearest to 0 is used."
     start = ranked_examples(run, run.examples())[0] if image is None else image
     means, _ = encode(run, start[None] if getattr(start, "ndim", 0) == 3 else start, space)
-    code = means[means.square().sum(1).argmin()]
+    code = means[means[:, : run.names.latents].square().sum(1).argmin()]
     ends = run.model.bottleneck.traversal_ends()
     return traversals.plot_traversals(
-        partial(decode, run, space=space), code, *describe_latents(run), channels, ends
+        partial(decode, run, space=space), code, *describe_latents(run), channels, ends, run.model.coordinates
     )
 
 
@@ -88,7 +91,27 @@ def plot_information(run: LoadedRun) -> Picture:
     data, scores = run.record.data, run.scores()
     if "mutual_information" not in scores:
         raise DevaeError(f"The heat map needs labels that vary, and {data.name} has none. Train with labels.")
-    return charts.plot_information(scores["mutual_information"], data.factor_names, run.names.given)
+    return charts.plot_information(
+        scores["mutual_information"], data.factor_names, run.names.given, run.model.coordinates
+    )
+
+
+def plot_clusters(run: LoadedRun, channels: Any = None) -> Picture:
+    "Each cluster's decoded centre and some members: of the data, or else of the run's examples."
+    if "cluster" not in run.model.coordinates:
+        raise DevaeError("This run has no clusters. Train with clusters set to a number.")
+    try:
+        data = run.open_data()
+        some = data.images(scored_indices(len(data))[: min(1000, max(64, 2**26 // math.prod(data.shape)))])
+    except DevaeError:
+        some = run.examples()
+    codes, ends = encode(run, some)[0], run.model.bottleneck.traversal_ends()
+    assert ends is not None
+    placed = torch.tensor([name in ("x", "y", "scale") for name in run.model.coordinates])
+    centres = torch.zeros(int(ends[-1, 1]) + 1, len(ends))
+    centres[:, -len(placed) :] = codes[:, -len(placed) :].median(0)[0] * placed
+    centres[:, -1] = torch.arange(len(centres))
+    return images.plot_clusters(decode(run, centres), some, codes[:, -1], channels)
 
 
 def plot_history(run: LoadedRun) -> Picture:
@@ -105,6 +128,8 @@ def save_results(run: LoadedRun, folder: RunFolder) -> None:
     }
     if "mutual_information" in run.scores():
         plots["information"] = plot_information
+    if "cluster" in run.model.coordinates:
+        plots["clusters"] = plot_clusters
     for name, plot in plots.items():
         with atomic(folder.path / f"{name}.png") as file:
             file.write(plot(run).png())

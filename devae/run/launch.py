@@ -17,23 +17,25 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from ..analysis.diagnosis import check_latents
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..data.dataset import Dataset
 from ..data.sources import load_data, open_images
 from ..methods.stage import Batch
-from ..model.autoencoder import build_model
+from ..model.structured import model_for
 from .evaluation import example_images
-from .figures import describe_latents, save_results
+from .figures import save_results
 from .identity import claim_any_folder, preparation_of, require_same
 from .loading import LoadedRun
 from .planning import Plan, build_method, inherited_from, plan, require_layers
 from .recipes import RunSettings, resolve
+from .reporting import latent_findings
+from .structure import begin_structure, finish_structure
 from .trained import Run
 from .validation import overfitting, validation_mask
 from ..store.folder import RunFolder
 from ..store.record import Record
+from ..store.tensors import section
 from ..training.callbacks import Callback, Progress, progress_bar
 from ..training.devices import environment, pick_device, pick_precision
 from ..training.loop import begin
@@ -113,7 +115,9 @@ def _fit_in(
             trainer.restore(checkpoint)
         _announce(folder, planned, trainer)
         if checkpoint is None:
+            seconds = begin_structure(trainer, bool(record.init))
             begin(trainer)
+            trainer.seconds += seconds
         curves = [LiveCurves()] if in_notebook() else []
         with progress_bar(trainer.step, settings.steps) as bar:
             checkpoint = run_loop(trainer, folder.write_checkpoint, [bar, *curves, *callbacks])
@@ -122,16 +126,20 @@ def _fit_in(
             and (best := min(trainer.rows, key=lambda row: row[VALIDATION])["step"]) < trainer.step
         ):
             note(f"The run keeps the weights of step {best:,.0f}, which had the lowest validation error.")
+    if checkpoint.state:  # a finished run has none
+        batches = _training_batches(data, float(settings.hold_out), (), torch.device("cpu"))
+        checkpoint = replace(checkpoint, weights=section(checkpoint.state, "best") or checkpoint.weights)
+        checkpoint = finish_structure(planned.model, checkpoint, *batches)
     folder.finish(checkpoint)
 
 
 def _save_and_diagnose(folder: RunFolder, data: Dataset, own: dict[str, Any]) -> Run:
     run = LoadedRun(folder, own, data)
     save_results(run, folder)
-    some, (kl, active, _) = data.images(range(0, len(data), max(1, len(data) // 256))), describe_latents(run)
+    some = data.images(range(0, len(data), max(1, len(data) // 256)))
     for finding in overfitting(run.scores(), some, run.record.architecture.likelihood):
         note(str(finding))
-    for finding in check_latents(kl, active, None, run.record.settings):
+    for finding in latent_findings(run, None):
         note(str(finding))
     return Run(run)
 
@@ -139,7 +147,7 @@ def _save_and_diagnose(folder: RunFolder, data: Dataset, own: dict[str, Any]) ->
 def _as_stored(folder: RunFolder, planned: Plan, own: dict[str, Any]) -> Plan:
     record, model = require_same(folder, planned.record), planned.model
     if record.architecture != model.architecture:
-        model = build_model(record.architecture, record.seed, **own)
+        model = model_for(record.architecture, record.seed, **own)
     settings = RunSettings.from_values(record.method, record.recipe, record.settings)
     require_layers(settings, model)
     return Plan(record, settings, model, notes=[])
@@ -167,6 +175,8 @@ def train(
     labels: Any = None,
     size: int = 64,
     fit: str = "crop",
+    pose: bool | str | Sequence[str] | None = None,
+    clusters: int | str | None = None,
     device: str | torch.device = "auto",
     on_step: Callable[[Progress], object] | None = None,
     init: Run | str | os.PathLike[str] | None = None,
@@ -177,6 +187,8 @@ def train(
     """Train on `data` (anything that `load_data` takes) into the folder `out`, by default a new one in runs/.
 
     The same call resumes an interrupted run. If `out` holds the finished run, that is returned.
+    `pose` gives the objects' pose coordinates of its own: True, or some of "shift", "scale", "angle" and
+    "flip". `clusters` adds a categorical latent: a number of values, or "auto".
     `settings` override the recipe by name. `init` is a run whose weights to start from. Copies of
     `encoder` and `decoder` replace the built-in networks. `on_step` is called after every step, with an
     object that has `step`, `steps`, `loss`, `model` and `history`.
@@ -187,7 +199,8 @@ def train(
     own = {role: net for role, net in {"encoder": encoder, "decoder": decoder}.items() if net is not None}
     if start := _load_init(init, own):
         own = start.own_networks() | own
-    asked = settings if steps is None else settings | {"steps": steps}
+    named = {"steps": steps, "pose": pose, "clusters": clusters}
+    asked = settings | {name: value for name, value in named.items() if value is not None}
     resolved = resolve(method, recipe, asked, inherited_from(start, method), also=train.__kwdefaults__ or ())
     data = load_data(data, labels=labels, size=size, fit=fit)
     planned = plan(data, resolved, seed, where, own, start)

@@ -19,7 +19,8 @@ from ..core.errors import DevaeError, note
 from ..core.files import is_shipped
 from ..data.dataset import Dataset
 from ..data.sources import open_images
-from ..model.autoencoder import Model, build_model
+from ..model.autoencoder import Model
+from ..model.structured import model_for
 from .evaluation import CHEAP, evaluate, example_images
 from .identity import describe_network, preparation_of, reopen
 from .validation import validation_mask
@@ -45,11 +46,11 @@ def _restore(record: Record, weights: dict[str, Tensor], path: Path, own: Mappin
             raise DevaeError(
                 f"{path} was trained with its own {role}. Pass it: devae.load(path, {role}=...)."
             )
-    model = build_model(record.architecture, 0, **own)
+    model = model_for(record.architecture, 0, **own)
     load_weights(model, weights, path)
     for role, label in record.own_networks.items():
         # Only a warning: a renamed class, or another torch, also changes the label.
-        if describe_network(getattr(model, role)) != label:
+        if describe_network(getattr(model.content, role)) != label:
             note(f"This {role}'s layers differ from those that {path} was trained with. Check it.")
     return model
 
@@ -66,7 +67,9 @@ class LoadedRun:
         self.step, self.seconds, self.history = checkpoint.step, checkpoint.seconds, checkpoint.history
         self.finished: bool = self.step == self.record.settings["steps"]
         self.saved_examples, self.saved_scores = folder.read_examples(), folder.read_scores()
-        self.names = Names(folder, self.record.architecture.latents, not is_shipped(self.path))
+        self.names = Names(
+            folder, self.record.architecture.latents, not is_shipped(self.path), self.model.coordinates
+        )
         self._scores = self.saved_scores
 
     def __str__(self) -> str:
@@ -74,7 +77,7 @@ class LoadedRun:
         return f"Run {self.path.name}: {what}, step {self.step:,} of {self.record.settings['steps']:,}"
 
     def own_networks(self) -> dict[str, Any]:
-        return {role: getattr(self.model, role) for role in self.record.own_networks}
+        return {role: getattr(self.model.content, role) for role in self.record.own_networks}
 
     def check_space(self, space: object) -> int:
         return whole("space", space, least=0, most=self.record.architecture.spaces - 1)

@@ -17,9 +17,10 @@ from ..data.dataset import Dataset
 from ..methods.protocol import Method
 from ..methods.registry import METHODS
 from ..methods.teacher.distillation import FEWEST_IMAGES
-from ..model.autoencoder import Architecture, Model, build_model
+from ..model.autoencoder import Architecture, Model
 from ..model.layers import ExactLinear
 from ..model.likelihoods import balance_for
+from ..model.structured import StructuredModel, model_for
 from .evaluation import scored_indices
 from .identity import describe_data, describe_network
 from .loading import LoadedRun, load_weights
@@ -30,6 +31,10 @@ from ..store.tensors import checksum
 from ..training.devices import isolated_torch_state, pick_precision, seed_generators
 
 # %% ../../nbs/run/planning.ipynb #d4f906a2
+def _some_images(data: Dataset) -> torch.Tensor:
+    return data.images(scored_indices(len(data))[: min(512, max(16, 2**24 // math.prod(data.shape)))])
+
+
 def _for_data(settings: RunSettings, data: Dataset) -> RunSettings:
     shared = settings.shared
     if shared.likelihood == "auto":
@@ -37,9 +42,7 @@ def _for_data(settings: RunSettings, data: Dataset) -> RunSettings:
     if shared.hold_out == "auto":
         shared = replace(shared, hold_out=default_fraction(data))
     if shared.balance == "auto":
-        count = min(512, max(16, 2**24 // math.prod(data.shape)))
-        images = data.images(scored_indices(len(data))[:count])
-        shared = replace(shared, balance=balance_for(images, shared.likelihood))
+        shared = replace(shared, balance=balance_for(_some_images(data), shared.likelihood))
     return _for_count(replace(settings, shared=shared), data)
 
 # %% ../../nbs/run/planning.ipynb #1e93e3b4
@@ -59,6 +62,10 @@ def _for_count(settings: RunSettings, data: Dataset) -> RunSettings:
         opening = replace(opening, teacher=False)
     if opening.teacher and count < FEWEST_IMAGES:
         raise DevaeError(f"A teacher needs {FEWEST_IMAGES} training images, not {count}. Leave teacher out.")
+    if isinstance(shared.clusters, int) and count < 5 * shared.clusters:
+        raise DevaeError(
+            f"{shared.clusters} clusters need {5 * shared.clusters} training images, not {count}. Ask for fewer."
+        )
     if validation is None and settings.asked.get("early_stopping"):
         raise DevaeError("early_stopping needs a validation set. Set hold_out, for example to 0.1.")
     return replace(settings, shared=shared, opening=opening)
@@ -69,7 +76,7 @@ _REMEDY = "Each must be a trainable linear or convolutional layer. If yours is, 
 
 def _unsupported(settings: RunSettings, model: Model) -> dict[str, str]:
     "The settings that are on but cannot work with `model`, each with the layers that it lacks."
-    layers, lacking = model.latent_layers, {}
+    layers, lacking = model.content.latent_layers, {}
     if missing := [role for role in ("mean", "logvar", "code") if getattr(layers, role) is None]:
         lacking = dict.fromkeys(("revive", "align"), ", ".join(missing))
     if layers.output is None:
@@ -91,9 +98,9 @@ _CONSEQUENCES = {
 
 
 def _keeps_latents_exact(model: Model) -> bool:
-    layers = model.latent_layers
+    layers = model.content.latent_layers
     exact = all(isinstance(layer, ExactLinear) for layer in (layers.mean, layers.logvar, layers.code))
-    return model.built_in and exact
+    return exact and (model.content.built_in or bool(model.architecture.pose))
 
 
 def _for_networks(settings: RunSettings, model: Model, device: torch.device) -> tuple[RunSettings, list[str]]:
@@ -128,6 +135,8 @@ def inherited_from(init: LoadedRun | None, method: str) -> dict[str, Any]:
         "latents",
         "network",
         "gates",
+        "pose",
+        "clusters",
         *(["betas", "link", "codebook_size"] if init.record.method == method else []),
     ]
     same = {name: value for name, value in init.record.settings.items() if name in kept}
@@ -145,6 +154,8 @@ def _start_from(init: LoadedRun, model: Model) -> dict[str, Any]:
         "link",
         "bottleneck",
         "bottleneck_options",
+        "pose",
+        "clustered",
     ):
         if there[name] != here[name]:
             raise DevaeError(
@@ -173,6 +184,8 @@ def _architecture(settings: RunSettings, method: Method, data: Dataset) -> Archi
         link=link,
         bottleneck=method.bottleneck_name,
         bottleneck_options=method.bottleneck_options(),
+        pose=settings.shared.pose,
+        clustered=bool(settings.shared.clusters),
         **shared,
     )
 
@@ -205,12 +218,20 @@ def plan(
     init: LoadedRun | None,
 ) -> Plan:
     "The plan of a new run. `own` holds the user's encoder or decoder."
-    if settings.get("link") == "parallel" and "encoder" in own:
-        raise DevaeError("link='parallel' works only with the built-in encoder. Leave one of them out.")
+    if settings.get("link") == "parallel" and ("encoder" in own or settings.shared.pose):
+        raise DevaeError("link='parallel' works only with the built-in encoder, without pose. Leave one out.")
+    if (
+        init
+        and init.record.architecture.clustered
+        and settings.shared.clusters != init.record.settings["clusters"]
+    ):
+        raise DevaeError(f"A run keeps the clusters of its init, {init.path.name}. Leave clusters out.")
     settings = _for_data(settings, data)
     method = build_method(settings, seed, device)
     _require_columns(method, data)
-    model = build_model(_architecture(settings, method, data), seed, **own)
+    model = model_for(_architecture(settings, method, data), seed, **own)
+    if isinstance(model, StructuredModel) and model.content.frame is not None:
+        model.content.frame.fit(_some_images(data))
     settings, notes = _for_networks(settings, model, device)
     require_layers(settings, model)
     if own and device.type == "cuda" and method.replayable:
@@ -218,9 +239,9 @@ def plan(
 
     with isolated_torch_state(device), torch.no_grad():
         seed_generators(device, seed)
-        method.prepare_model(model)
+        method.prepare_model(model.content)
     start = {} if init is None else _start_from(init, model)
-    networks = {role: describe_network(getattr(model, role)) for role in own}
+    networks = {role: describe_network(getattr(model.content, role)) for role in own}
     record = Record(
         settings.method, settings.recipe, seed, dict(settings.asked), dict(settings), model.architecture,
         networks, start, describe_data(data), [],

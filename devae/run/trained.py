@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import torch
 from torch import Tensor, nn
 
 from ..core.checks import choice
 from ..core.files import ASSETS
 from ..model.autoencoder import Model
 from . import figures
+from .aligning import aligned_batches
 from .codes import decode, encode
 from .evaluation import evaluate, invariance_table
 from .exporting import write_onnx
@@ -81,6 +83,7 @@ class Run:
         """The posterior means and log-variances (n, latents) of `images`: anything that `load_data` takes.
 
         They are prepared as the training images were. A tensor with values from 0 to 1 keeps those values.
+        With pose or clusters, their coordinates follow the latents, and `names` names them all.
         For quantised latents, the means are the quantised codes and the log-variances are -inf.
         """
         return encode(self.loaded, images, space)
@@ -88,6 +91,10 @@ class Run:
     def decode(self, z: Any, space: int = 0) -> Tensor:
         "The images (n, C, H, W) in [0, 1] for the codes `z` (n, latents)."
         return decode(self.loaded, z, space)
+
+    def aligned(self, images: Any = None) -> Tensor:
+        "`images`, by default the training data, with each object centred, upright and at one size. Needs pose."
+        return torch.cat(list(aligned_batches(self.loaded, images)))
 
     def evaluate(
         self,
@@ -124,6 +131,10 @@ class Run:
         "The mutual information of each latent with each factor, as a heat map."
         return figures.plot_information(self.loaded)
 
+    def plot_clusters(self, *, channels: Any = None) -> Picture:
+        "Each cluster's decoded centre, and some of its members."
+        return figures.plot_clusters(self.loaded, channels)
+
     def plot_history(self) -> Picture:
         "The reconstruction error and each latent's KL over training."
         return figures.plot_history(self.loaded)
@@ -141,7 +152,7 @@ class Run:
         return write_onnx(self.loaded, folder, self.loaded.check_space(space))
 
 # %% ../../nbs/run/trained.ipynb #b0d74f78
-SHIPPED = ("sprites", "scenes")
+SHIPPED = ("sprites", "scenes", "sprites-pose")
 
 
 def load(
@@ -152,5 +163,5 @@ def load(
 
 
 def pretrained(name: str) -> Run:
-    "The shipped run of 'sprites' or 'scenes'. It is read-only: `run.save(path)` makes a copy to work on."
+    "The shipped run 'sprites', 'scenes' or 'sprites-pose'. It is read-only: `run.save(path)` makes a copy."
     return load(ASSETS / choice("pretrained model", name, SHIPPED))

@@ -9,7 +9,7 @@ __all__ = ['Names']
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
@@ -17,7 +17,7 @@ from ..core.files import write_json
 from .folder import RunFolder
 
 # %% ../../nbs/store/names.ipynb #021bdeec
-def _with_name(given: Mapping[int, str], latent: int, name: object) -> dict[int, str]:
+def _with_name(given: Mapping[int, str], latent: int, name: object, taken: Sequence[str]) -> dict[int, str]:
     if not isinstance(name, str) or {"Cc", "Cs"} & {unicodedata.category(letter) for letter in name}:
         raise DevaeError(f"A latent's name must be one line of text, not {name!r}.")
     name, others = name.strip(), {other: theirs for other, theirs in given.items() if other != latent}
@@ -25,15 +25,18 @@ def _with_name(given: Mapping[int, str], latent: int, name: object) -> dict[int,
         raise DevaeError(f"A latent's name has at most 40 characters, not {len(name):,}. Shorten it.")
     if name in ("", f"z{latent}"):
         return others
-    if name in ("file", "index", *others.values()) or re.fullmatch(r"z\d+", name):
+    if name in ("file", "index", *taken, *others.values()) or re.fullmatch(r"z\d+", name):
         raise DevaeError(f"{name!r} already names another latent or column. Choose another name.")
     return others | {latent: name}
 
 # %% ../../nbs/store/names.ipynb #5f54583f
 class Names:
-    "The names `given` to the latents of the run in `folder`."
+    "The names `given` to the latents of the run in `folder`. Its `coordinates` keep their names."
 
-    def __init__(self, folder: RunFolder, latents: int, writable: bool = True) -> None:
+    def __init__(
+        self, folder: RunFolder, latents: int, writable: bool = True, coordinates: Sequence[str] = ()
+    ) -> None:
+        self.coordinates = coordinates
         self.path, self.latents, self.stored = folder.path / "names.json", latents, writable
         self.given = self._read()
 
@@ -41,7 +44,7 @@ class Names:
         given: dict[int, str] = {}
         try:
             for key, name in (json.loads(self.path.read_bytes()) if self.path.exists() else {}).items():
-                given = _with_name(given, self._latent(key.removeprefix("z")), name)
+                given = _with_name(given, self._latent(key.removeprefix("z")), name, self.coordinates)
         except (OSError, ValueError, AttributeError, DevaeError) as error:
             raise DevaeError(f"{self.path} is damaged ({error}). Fix it, or delete it.") from error
         return given
@@ -50,14 +53,18 @@ class Names:
         return whole("latent", latent, least=0, most=self.latents - 1)
 
     def all(self) -> list[str]:
-        "Every latent's name: `z0`, `z1`, … where none was given."
-        return [self.given.get(latent, f"z{latent}") for latent in range(self.latents)]
+        "Every latent's name (`z0`, `z1`, … where none was given), and then those of the coordinates."
+        return [*(self.given.get(latent, f"z{latent}") for latent in range(self.latents)), *self.coordinates]
 
     def write(self, folder: RunFolder) -> None:
         write_json(folder.path / self.path.name, {f"z{i}": name for i, name in sorted(self.given.items())})
 
     def rename(self, latent: int, name: str) -> None:
-        self.given = _with_name(self._read() if self.stored else self.given, self._latent(latent), name)
+        if latent in range(self.latents, self.latents + len(self.coordinates)):
+            raise DevaeError(f"{self.all()[int(latent)]} keeps its name. Only latents can be renamed.")
+        self.given = _with_name(
+            self._read() if self.stored else self.given, self._latent(latent), name, self.coordinates
+        )
         try:
             if self.stored:
                 self.write(RunFolder(self.path.parent))

@@ -20,9 +20,10 @@ from ..model.bottleneck import BOTTLENECKS
 from ..model.codebook import LARGEST_CODEBOOK
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
+from ..model.pose.frame import pose_parts
 
 # %% ../../nbs/store/record.ipynb #f560b47b
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,12 @@ class Record:
 
 
 def write_record(path: Path, record: Record) -> None:
-    "Write `record` under the current format."
-    write_json(path, {"format": FORMAT, **asdict(record)})
+    "Write `record` under the oldest format that can hold it, so that earlier releases open what they can."
+    stored = asdict(record)
+    is_new = record.architecture.pose or record.architecture.clustered or "masks" in record.data.origin
+    if not is_new:
+        del stored["architecture"]["pose"], stored["architecture"]["clustered"]
+    write_json(path, {"format": FORMAT if is_new else 2, **stored})
 
 # %% ../../nbs/store/record.ipynb #3f213395
 def _typed(kind: Any, stored: dict[str, Any]) -> Any:
@@ -89,6 +94,8 @@ def _architecture(stored: dict[str, Any]) -> Architecture:
         link=choice("link", stored.get("link", "dit"), LINKS),
         bottleneck=choice("bottleneck", stored.get("bottleneck", "gaussian"), BOTTLENECKS),
         bottleneck_options=_bottleneck_options(stored),
+        pose=pose_parts("pose", stored.get("pose", ())),
+        clustered=flag("clustered", stored.get("clustered", False)),
     )
 
 # %% ../../nbs/store/record.ipynb #4c119671

@@ -56,7 +56,7 @@ def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[
     for space, scores in enumerate(spaces):
         row = common | {"space": space} | _score_columns(scores, data.factor_names)
         if "kl_per_latent" in scores:
-            row["active"] = sum(run.model.bottleneck.active(scores["kl_per_latent"]))
+            row["active"] = sum(run.model.content.bottleneck.active(scores["kl_per_latent"]))
         rows.append(row | cost)
     return rows
 
@@ -65,7 +65,9 @@ def _udr_of_seeds(folders: Sequence[Path], data: Dataset) -> list[float]:
     means, kls = [], []
     for run in map(load, folders):
         parts = np.array_split(scored_indices(len(data))[:2000], min(len(data), 16))
-        means.append(np.concatenate([run.encode(data.images(part))[0] for part in parts]))
+        means.append(
+            np.concatenate([run.encode(data.images(part))[0][:, : run.settings["latents"]] for part in parts])
+        )
         kls.append(run.scores["kl_per_latent"])
     return udr(means, kls)
 

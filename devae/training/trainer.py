@@ -101,7 +101,10 @@ class Trainer:
 
     def _stage(self) -> Stage:
         step, steps, balance = self.step, self.settings.steps, float(self.settings.balance)
-        return Stage(step, steps, balance=balance, count=self.count, elapsed=step / steps)
+        clustered = "cluster" in self.model.coordinates
+        return Stage(
+            step, steps, balance=balance, count=self.count, elapsed=step / steps, clustered=clustered
+        )
 
     def begin(self) -> None:
         "Let the method see the training images, before the first step."

@@ -24,7 +24,10 @@ def _label(latent: int, given: Mapping[int, str] | None) -> str:
 
 
 def plot_information(
-    information: ArrayLike, names: Sequence[str], given: Mapping[int, str] | None = None
+    information: ArrayLike,
+    names: Sequence[str],
+    given: Mapping[int, str] | None = None,
+    coordinates: Sequence[str] = (),
 ) -> Picture:
     "A heat map of `information` (latents, factors), in nats. `given` has the latents that the user named."
     matrix = np.asarray(information)
@@ -38,7 +41,8 @@ def plot_information(
         axis.text(column, row, f"{value:.2f}", ha="center", va="center", fontsize=8, color=colour)
     labels = [fill(name, 12, max_lines=3, placeholder="…") for name in names]
     axis.set_xticks(range(len(names)), labels, parse_math=False, usetex=False, fontsize=9)
-    axis.set_yticks(range(len(latents)), [_label(latent, given) for latent in latents], parse_math=False)
+    rows = [*(_label(latent, given) for latent in range(len(matrix) - len(coordinates))), *coordinates]
+    axis.set_yticks(range(len(latents)), [rows[latent] for latent in latents], parse_math=False)
     picture.colorbar(cells, label="mutual information (nats)")
     return picture
 

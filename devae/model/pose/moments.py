@@ -8,7 +8,7 @@ __all__ = ['foreground', 'locate', 'has_object']
 # %% ../../../nbs/model/pose/moments.ipynb #4362cd3c
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
+from torch.nn.functional import pad
 
 # %% ../../../nbs/model/pose/moments.ipynb #79e2b8b5
 def _border(images: Tensor) -> Tensor:
@@ -21,7 +21,9 @@ def _median(values: Tensor) -> Tensor:
 
 def foreground(images: Tensor) -> tuple[Tensor, Tensor]:
     "How far each pixel stands out from the background (n, H, W), and the background's colour (n, C, 1, 1)."
-    smooth = avg_pool2d(images, 3, stride=1, padding=1, count_include_pad=False)
+    padded = pad(images, [1] * 4, mode="replicate")
+    rows = padded[..., :-2] + padded[..., 1:-1] + padded[..., 2:]
+    smooth = (rows[..., :-2, :] + rows[..., 1:-1, :] + rows[..., 2:, :]) / 9  # twice as fast as avg_pool2d
     background = _median(_border(smooth))
     difference = (smooth - background).abs().mean(1)
     return (difference - 5 * _median(_border(difference)) - 1e-6).clamp(min=0), background

@@ -41,11 +41,10 @@ class PolarEncoder(nn.Module):
 
     def forward(self, polar: Tensor) -> Tensor:
         rows = polar.flatten(1, 2)[:, :, None]
-        views = [self.convolutions(each) for each in ([rows, rows.flip(-1)] if self.flips else [rows])]
-        features = torch.cat(
-            [each[:, :, 0] if self.turns else each.flatten(1)[..., None] for each in views], 2
-        )
-        codes: Tensor = self.head(torch.cat([features.mean(2), features.amax(2)], 1))
+        features = self.convolutions(torch.cat([rows, rows.flip(-1)]) if self.flips else rows)
+        features = features[:, :, 0] if self.turns else features.flatten(1)[..., None]
+        features = features.unflatten(0, (1 + self.flips, -1))
+        codes: Tensor = self.head(torch.cat([features.mean((0, 3)), features.max(3)[0].amax(0)], 1))
         return codes
 
 # %% ../../../nbs/model/pose/networks.ipynb #02c27ab8

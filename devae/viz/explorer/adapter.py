@@ -22,6 +22,7 @@ class ModelAdapter(Protocol):
     kl: Sequence[float]  # each latent's mean KL divergence
     active: Sequence[bool]  # whether each latent is active
     ends: Tensor | None  # each latent's lowest and highest value; None for a standard normal prior
+    coordinates: Sequence[str]  # the names of a code's last entries, if it has a pose or a cluster
     examples: Tensor  # a few images that can be shown without opening the data set
 
     def encode(self, image: Tensor) -> Tensor:

@@ -19,7 +19,7 @@ from ...core.errors import DevaeError
 from ..canvas import SWING, data_uri, gif, png
 from .panel import SIDE, Panel
 from .sliders import wrapping_row
-from ..traversals import by_kl, stretched, traverse
+from ..traversals import by_kl, captions, identifiers, stretched, traverse
 
 # %% ../../../nbs/viz/explorer/tools.ipynb #c6d80ba7
 class Messages:
@@ -76,8 +76,13 @@ class LatentTools:
         self.widget = wrapping_row(widgets.Label("Latent"), self.chosen, self.play, self.name, *buttons)
 
     def _options(self) -> list[tuple[str, int]]:
-        titles = self.adapter.titles()
-        return [(f"z{latent} {titles[latent]}", latent) for latent in by_kl(self.adapter.kl)]
+        titles, active = captions(self.adapter.titles(), self.adapter.coordinates), self.adapter.active
+        order = sorted(by_kl(self.adapter.kl), key=lambda latent: not active[latent])
+        return [(titles[latent], latent) for latent in order]
+
+    @property
+    def _identifier(self) -> str:
+        return identifiers(len(self.adapter.kl), self.adapter.coordinates)[int(self.chosen.value)]
 
     def _animate(self, change: Any) -> None:
         code, latent = self.panel.code, self.chosen.value
@@ -96,12 +101,12 @@ class LatentTools:
 
     def _show_extremes(self) -> str:
         self.messages.say("Searching the images…")
-        images, captions, searched = self.adapter.extremes(self.chosen.value)
-        tiles = [_tile(png(image[None], 128), text) for image, text in zip(images, captions, strict=True)]
+        images, names, searched = self.adapter.extremes(self.chosen.value)
+        tiles = [_tile(png(image[None], 128), text) for image, text in zip(images, names, strict=True)]
         halves = {"Lowest": tiles[: len(tiles) // 2], "Highest": tiles[len(tiles) // 2 :][::-1]}
-        row = '<b>{} on z{}</b><div style="display: flex; flex-wrap: wrap">{}</div>'
+        row = '<b>{} on {}</b><div style="display: flex; flex-wrap: wrap">{}</div>'
         self.extremes.value = "".join(
-            row.format(end, self.chosen.value, "".join(half)) for end, half in halves.items()
+            row.format(end, self._identifier, "".join(half)) for end, half in halves.items()
         )
         return searched
 
@@ -109,7 +114,7 @@ class LatentTools:
         decode = partial(self.adapter.decode, space=self.panel.space.value)
         values = stretched(SWING, self.adapter.ends, [self.chosen.value])
         frames = traverse(decode, self.panel.code, [self.chosen.value], values)
-        return self.adapter.save_file(f"z{self.chosen.value}.gif", gif(frames, SIDE))
+        return self.adapter.save_file(f"{self._identifier}.gif", gif(frames, SIDE))
 
 # %% ../../../nbs/viz/explorer/tools.ipynb #e8196594
 class PairTools:
@@ -122,9 +127,7 @@ class PairTools:
         self.picture = widgets.Image(value=png(second[None], 128), format="png", layout={"height": "48px"})
         self.blend = widgets.FloatSlider(max=1, step=0.02, description="Blend", readout_format=".0%")
         self.blend.style.description_width, self.blend.layout.width = "auto", "18em"
-        self.blend.observe(
-            lambda change: panel.set_code(panel.start.lerp(self.second, change.new), False), "value"
-        )
+        self.blend.observe(lambda change: panel.set_code(self._blended(change.new), False), "value")
         buttons = [
             messages.button(
                 "Copy chosen latent", "Give the chosen latent the second image's value", self._copy_latent
@@ -132,6 +135,13 @@ class PairTools:
             messages.button("Use current image", "Make the decoded image the second image", self._replace),
         ]
         self.widget = wrapping_row(widgets.Label("Second image"), self.picture, self.blend, *buttons)
+
+    def _blended(self, weight: float) -> Tensor:
+        start, end = self.panel.start, self.second.clone()
+        if "angle" in (names := identifiers(len(end), self.panel.adapter.coordinates)):
+            at = names.index("angle")  # turn the short way round
+            end[at] = start[at] + math.remainder(end[at] - start[at], 2 * math.pi)
+        return start.lerp(end, weight)
 
     def _copy_latent(self) -> None:
         code = self.panel.code
