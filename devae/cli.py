@@ -96,7 +96,7 @@ def train_command(
         str | None,
         typer.Option(
             metavar="[PARTS]",
-            help="Give the objects' pose coordinates of its own: all of shift,scale,angle,flip, or those named.",
+            help="Take out the objects' pose: all of shift,scale,angle,flip, or those named.",
         ),
     ] = None,
     clusters: Annotated[

@@ -181,7 +181,7 @@ class StructuredModel(Model):
 
     @torch.no_grad()
     def calibrate(self, batches: Sequence[Tensor], trained: bool) -> None:
-        "Fit the conventions and the quantiles to `batches` of images. If `trained`, switch off inactive latents."
+        "Fit conventions and quantiles to `batches` of images. If `trained`, switch off inactive latents."
         self.eval().in_use.fill_(1)
         bottleneck = self.inner.bottleneck
         if trained and self.architecture.link == "dit" and not bottleneck.is_discrete:

@@ -33,9 +33,8 @@ from .reporting import latent_findings
 from .structure import begin_structure, finish_structure
 from .trained import Run
 from .validation import overfitting, validation_mask
-from ..store.folder import RunFolder
+from ..store.folder import RunFolder, section
 from ..store.record import Record
-from ..store.tensors import section
 from ..training.callbacks import Callback, Progress, progress_bar
 from ..training.devices import environment, pick_device, pick_precision
 from ..training.loop import begin

@@ -64,7 +64,7 @@ def _for_count(settings: RunSettings, data: Dataset) -> RunSettings:
         raise DevaeError(f"A teacher needs {FEWEST_IMAGES} training images, not {count}. Leave teacher out.")
     if isinstance(shared.clusters, int) and count < 5 * shared.clusters:
         raise DevaeError(
-            f"{shared.clusters} clusters need {5 * shared.clusters} training images, not {count}. Ask for fewer."
+            f"{shared.clusters} clusters need {5 * shared.clusters} images, not {count}. Ask for fewer."
         )
     if validation is None and settings.asked.get("early_stopping"):
         raise DevaeError("early_stopping needs a validation set. Set hold_out, for example to 0.1.")

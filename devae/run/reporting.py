@@ -117,7 +117,7 @@ def _invariance(run: LoadedRun) -> Section:
 
 
 def _pose_table(run: LoadedRun) -> pd.DataFrame | None:
-    "How much of each active latent is pose. None if the run has pose, or its images are gone or show no object."
+    "How much of each active latent is pose; None if the run has pose, or no images that show an object."
     latents = [
         i for i, active in enumerate(figures.describe_latents(run).active[: run.names.latents]) if active
     ]

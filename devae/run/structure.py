@@ -40,9 +40,9 @@ def _train_pilot(trainer: Trainer, model: StructuredModel) -> Model:
     if isinstance(pilot, StructuredModel):
         pilot.content.frame = model.content.frame
     settings = Settings(
-        steps=min(1000, max(1, trainer.settings.steps // 4)), batch_size=64, learning_rate=3e-3, optimizer="muon",
-        warmup=0.05, decay=0.3, mean_bias=True, balance=balance_for(trainer.monitored, likelihood), pose=pose,
-        precision=trainer.settings.precision,
+        steps=min(1000, max(1, trainer.settings.steps // 4)), batch_size=64, learning_rate=3e-3,
+        optimizer="muon", warmup=0.05, decay=0.3, mean_bias=True, pose=pose,
+        balance=balance_for(trainer.monitored, likelihood), precision=trainer.settings.precision,
     )  # fmt: skip
     training = Trainer(pilot, BetaVAE({"beta": 4}), settings, trainer.seed, trainer.fetch, trainer.count)
     for _ in range(settings.steps):

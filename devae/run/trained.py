@@ -93,7 +93,7 @@ class Run:
         return decode(self.loaded, z, space)
 
     def aligned(self, images: Any = None) -> Tensor:
-        "`images`, by default the training data, with each object centred, upright and at one size. Needs pose."
+        "With pose: `images`, by default the training data, centred, upright and at one size."
         return torch.cat(list(aligned_batches(self.loaded, images)))
 
     def evaluate(

@@ -78,14 +78,15 @@ _VAE = [
 _LATENTS = [
     Term(
         "pose", "Pose", ["pose"],
-        "Where an object lies in its image, how large it is, how it is turned and whether it is mirrored. With "
-        "the setting `pose`, a code has the coordinates x, y, scale, angle and flip after its latents, and the "
-        "latents cannot see them. Such a run knows that each image shows one object, which other runs do not.",
+        "Where an object lies in its image, how large it is, how it is turned and whether it is mirrored. "
+        "With the setting `pose`, a code has the coordinates x, y, scale, angle and flip after its latents, "
+        "and the latents cannot see them. Such a run knows that each image shows one object, which other "
+        "runs do not.",
     ),
     Term(
         "cluster", "Cluster", ["cluster"],
-        "A value of the categorical latent that the setting `clusters` adds. The decoder is told each image's "
-        "cluster, so the other latents describe what varies within one.",
+        "A value of the categorical latent that the setting `clusters` adds. The decoder is told each "
+        "image's cluster, so the other latents describe what varies within one.",
     ),
     Term(
         "bottleneck", "Bottleneck", ["bottleneck"],

@@ -59,7 +59,7 @@ def captions(titles: Sequence[str], coordinates: Sequence[str] = ()) -> list[str
 
 
 def shown_latents(kl: Sequence[float], active: Sequence[bool]) -> list[int]:
-    "The active latents by decreasing KL, or the top three if none is. Named coordinates, with no KL, come last."
+    "The active latents by decreasing KL and then the named coordinates, or else the top three latents."
     shown = [latent for latent in by_kl(kl) if active[latent]]
     named = [latent for latent in shown if kl[latent] == 0][-6:]
     return [latent for latent in shown if kl[latent]][: MOST_SHOWN - len(named)] + named or by_kl(kl)[:3]

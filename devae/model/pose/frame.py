@@ -11,12 +11,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from ...core.checks import choice
 from ...core.errors import DevaeError
 from .moments import foreground, has_object, locate
 from .polar import REACH, to_polar
-from .registration import errors_by_pose
+from .registration import best_pose, cell_areas, errors_by_pose, turned_back
 
 # %% ../../../nbs/model/pose/frame.ipynb #cc29328a
 PARTS = ("shift", "scale", "angle", "flip")
@@ -51,7 +52,7 @@ class Frame(nn.Module):
         "Measure a sample of the training images."
         if (fraction := has_object(images).float().mean()) < 0.5:
             raise DevaeError(
-                f"pose needs one object on a plain background, and only {fraction:.0%} of the images show that. "
+                f"pose needs one object on a plain ground, and only {fraction:.0%} of the images have that. "
                 "For textures and whole scenes, leave pose out. For many objects in one picture, pass masks."
             )
         _, radii = locate(foreground(images)[0], centred="shift" not in self.parts)
@@ -74,7 +75,9 @@ class Frame(nn.Module):
 
     def loss(self, logits: Tensor, polar: Tensor) -> Tensor:
         "Each image's reconstruction term, in its best pose."
-        error = self.typical_radius.square() * self.errors(logits, polar).flatten(1).min(1)[0]
+        upright = turned_back(polar, *best_pose(self.errors(logits.detach(), polar)))
+        areas = self.typical_radius.square() * cell_areas(polar.device)
         if self.likelihood == "bernoulli":
-            return error
-        return 0.2 * self.variance * (error.clamp(min=0) / (0.003 * self.variance)).log1p()
+            return (areas * (softplus(logits) - logits * upright)).sum((1, 2, 3))
+        error = (areas * (logits.sigmoid() - upright).square()).sum((1, 2, 3))
+        return 0.2 * self.variance * (error / (0.003 * self.variance)).log1p()

@@ -15,7 +15,7 @@ from torch.nn.functional import avg_pool2d, grid_sample
 
 # %% ../../../nbs/model/pose/polar.ipynb #66bcdf03
 class Pose(NamedTuple):
-    "For each of n images: the `centre` (n, 2) as x and y and the `radius` in pixels, `angle` in radians, `flip`."
+    "The poses of n images. `centre` (n, 2) has x and y. It and `radius` are in pixels, `angle` in radians."
 
     centre: Tensor
     radius: Tensor

@@ -14,6 +14,7 @@ from typing import Any
 
 import ipywidgets as widgets
 import torch
+from torch import Tensor
 
 from ...core.errors import DevaeError
 from ..canvas import SWING, data_uri, gif, png
