@@ -27,6 +27,8 @@ from .dataset import Dataset, Rows
 from .labels.arrays import array_table
 from .labels.factors import folder_table, with_labels
 from .labels.sheets import read_sheet
+from .objects.collecting import read_objects
+from .objects.fields import Stored
 from .preparation import FittedPreparation, PreparationOptions, fit_intensities
 from .readers.folders import list_files, read_folder
 from .readers.images import as_stack
@@ -127,14 +129,39 @@ def _read(source: Any, preparation: Preparation) -> Dataset:
         return read_sequence(source, options, channels)
     return read_array(declare(source), options, channels)
 
+# %% ../../nbs/data/sources.ipynb #e8b44a57
+def _as_stored(source: Any) -> Any:
+    if isinstance(source, Dataset):
+        raise DevaeError("A Dataset is already resized. With masks, pass the files or arrays themselves.")
+    if not isinstance(source, str | os.PathLike):
+        return source
+    if (found := find_path(source)) is None:
+        raise DevaeError(f"{user_path(source)} does not exist. Check the path.")
+    return Stored(*found)
+
+
+def _read_with_masks(source: Any, masks: Any, preparation: Preparation) -> Dataset:
+    "The objects that `masks` mark in `source`, cut out but not yet normalised."
+    images, masks = _as_stored(source), _as_stored(masks)
+    window = preparation.window if isinstance(preparation, FittedPreparation) else None
+    data = read_objects(images, masks, *_target(preparation), window)
+    origin = {"masks": str(masks)} if isinstance(masks, Stored) else {}
+    if not isinstance(images, Stored):
+        return replace(data, origin=origin)
+    return replace(
+        data,
+        name=user_path(source).name or images.path.name,
+        origin=origin and {"source": str(images)} | origin,
+    )
+
 # %% ../../nbs/data/sources.ipynb #175133fd
 def _is_normalised(source: Any, pixels: Rows) -> bool:
     first = source[0] if isinstance(source, list | tuple) else source
     return isinstance(first, Tensor | torch.utils.data.Dataset) and pixels.white in (1, None)
 
 
-def _read_and_fit(source: Any, options: PreparationOptions) -> Dataset:
-    data = _read(source, options)
+def _read_and_fit(source: Any, masks: Any, options: PreparationOptions) -> Dataset:
+    data = _read(source, options) if masks is None else _read_with_masks(source, masks, options)
     if data.oblong and data.options.fit == "crop" and data.options.keep == 1:
         note(
             f"Not square, and cropped to the centre: {data.oblong:,} image(s). "
@@ -145,7 +172,7 @@ def _read_and_fit(source: Any, options: PreparationOptions) -> Dataset:
         not isinstance(pixels, Rows)
         or pixels.white is None
         or pixels.binary
-        or _is_normalised(source, pixels)
+        or (masks is None and _is_normalised(source, pixels))
     ):
         return data
     low, high = fit_intensities(pixels.rows, pixels.shape[0], pixels.white)
@@ -178,23 +205,74 @@ def label(data: Dataset, labels: Any) -> Dataset:
         labels, origin["labels"] = _read_labels(labels, len(data))
     return replace(with_labels(data, labels), origin=origin)
 
-# %% ../../nbs/data/sources.ipynb #4ec9ae1b
-def load_data(source: Any, *, labels: Any = None, size: int = 64, fit: str = "crop") -> Dataset:
+# %% ../../nbs/data/sources.ipynb #9ba25f85
+def load_data(
+    source: Any, *, labels: Any = None, masks: Any = None, size: int = 64, fit: str = "crop"
+) -> Dataset:
     """Open `source`: a data set's name, a folder, zip, image, npy, npz or HDF5 file, or images in memory.
 
     `labels` are a CSV or TSV file, a DataFrame, an array or an .npy file of classes, or "folders"; or the
     arrays in an npz or HDF5 file: "file.npz" for all with one value per image, or "file.npz:a,b" for some.
     Images become squares of `size` pixels; `fit` is "crop" or "pad". A `Dataset` stays as it is.
+
+    `masks` give each pixel of `source` the number of its object, or 0. They are a file, a folder (which may
+    be that of the images), a zip, an array or a list. The result then has one centred crop for each object,
+    at a common scale and without its neighbours, and `fit` has no effect. A crop is named like "a01.tif#17".
+    A table of `labels` joins on those names, or on a column of files and one called ObjectNumber or label.
     """
     options = PreparationOptions(size, fit)
-    return label(source if isinstance(source, Dataset) else _read_and_fit(source, options), labels)
+    is_ready = isinstance(source, Dataset) and masks is None
+    return label(source if is_ready else _read_and_fit(source, masks, options), labels)
 
-# %% ../../nbs/data/sources.ipynb #177c7bfb
-def open_images(source: Any, preparation: FittedPreparation) -> Dataset:
-    "The images of `source`, with the preprocessing of a training set."
+# %% ../../nbs/data/sources.ipynb #9b40074e
+def _cut_again(data: Dataset, preparation: FittedPreparation) -> Dataset:
+    assert data.objects is not None
+    note(f"Cutting the objects again, with the run's window of {preparation.window:,} pixels.")
+    again = read_objects(*data.objects.sources, *_target(preparation), preparation.window)
+    if again.objects is None or again.objects.checksum != data.objects.checksum:
+        raise DevaeError(
+            f"The images or masks of {data.name} have changed since they were loaded. Load them again."
+        )
+    return replace(data, pixels=again.pixels, options=again.options, window=again.window)
+
+# %% ../../nbs/data/sources.ipynb #e446be8f
+def _check_crops(source: Any, preparation: FittedPreparation) -> None:
+    "Object to `source`, which has no masks, unless it is known to hold ready crops."
+    cause = "The run was trained on objects that were cut out by masks"
+    remedy = "For whole fields, pass their masks too: devae.load_data(images, masks=...), or --masks."
+    if not isinstance(source, np.ndarray | Tensor):
+        note(f"{cause}, so each of these images is taken for one such crop. {remedy}")
+    elif as_stack(declare(source), preparation.channels).shape[2:] != (preparation.options.size,) * 2:
+        raise DevaeError(
+            f"{cause}, but these images are not crops of {preparation.options.size} pixels. {remedy}"
+        )
+
+
+def _at_scale(source: Any, preparation: FittedPreparation) -> Dataset:
     data = source if isinstance(source, Dataset) else _read(source, preparation)
+    if preparation.window is None:
+        return data
+    if data.objects is not None:
+        shape = (preparation.channels, preparation.options.size, preparation.options.size)
+        return (
+            data
+            if (data.window, data.shape) == (preparation.window, shape)
+            else _cut_again(data, preparation)
+        )
+    if data.window != preparation.window:
+        _check_crops(source, preparation)
+    return replace(data, window=preparation.window)
+
+# %% ../../nbs/data/sources.ipynb #cb47fbb8
+def open_images(source: Any, preparation: FittedPreparation, masks: Any = None) -> Dataset:
+    "The images of `source`, or the objects that `masks` mark in them, with a training set's preprocessing."
+    data = _at_scale(source, preparation) if masks is None else _read_with_masks(source, masks, preparation)
+    if masks is not None and preparation.window is None:
+        note(
+            f"The run was trained without masks, so these objects get their own window: {data.window:,} pixels."
+        )
     pixels = data.pixels
-    if not isinstance(pixels, Rows) or _is_normalised(source, pixels):
+    if not isinstance(pixels, Rows) or (masks is None and _is_normalised(source, pixels)):
         return data
     if (pixels.low, pixels.high) == (preparation.low, preparation.high):
         return data
@@ -210,6 +288,8 @@ def prepared_batches(source: Any, preparation: FittedPreparation, length: int) -
     elif isinstance(source, Tensor) and source.shape[1:] == shape and 0 <= source.min() <= source.max() <= 1:
         yield from (part.float() for part in source.detach().split(length))
     elif isinstance(source, np.ndarray | Tensor):
+        if preparation.window:
+            _check_crops(source, preparation)
         template, blocks = convert(as_stack(declare(source), channels), options, channels)
         template = template if _is_normalised(source, template) else template.normalised(preparation)
         for block in blocks:

@@ -53,7 +53,7 @@ def reopen(recorded: DataRecord, labels: Any = None) -> Dataset:
     if "source" not in recorded.origin:
         raise DevaeError(f"The run was trained on data from memory, which it does not keep. {remedy}")
     try:
-        data = open_images(recorded.origin["source"], preparation_of(recorded))
+        data = open_images(recorded.origin["source"], preparation_of(recorded), recorded.origin.get("masks"))
         data = label(data, recorded.origin.get("labels") if labels is None else labels)
     except DevaeError as error:
         raise DevaeError(f"The run's data cannot be opened. {error} Or else: {remedy}") from error

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from ...core.errors import DevaeError, note
 from ..dataset import Dataset
 from .matching import match_rows
+from .objects import match_objects
 
 # %% ../../../nbs/data/labels/factors.ipynb #3549cae8
 _MISSING = {"", "na", "n/a", "nan", "null", "<na>", "nat", "-", "–", "?", "inf", "-inf", "infinity"}
@@ -62,7 +63,7 @@ def _binned(values: NDArray[np.float64]) -> NDArray[Any]:
 
 
 def _as_classes(
-    name: str, column: pd.Series, semicolons: bool = False
+    name: str, column: pd.Series, semicolons: bool = False, is_measurement: bool = False
 ) -> tuple[NDArray[np.int64], bool, NDArray[np.float64]]:
     "The class of each row, whether the column is an identifier, and each row's value if they have an order."
     places, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
@@ -74,14 +75,18 @@ def _as_classes(
     known = np.isfinite(values)
     levels, ranks = np.unique(values[known], return_inverse=True)
     measured, unique = bool((levels % 1).any()), len(levels) == known.sum() > 1
+    measured |= is_measurement and numbers is not None
     classes = np.full(len(values), -1, np.int64)
     classes[known] = _binned(values[known]) if measured and (unique or len(levels) > 20) else ranks
     is_ordered = numbers is not None or len(levels) <= 2
     return classes, unique and not measured, values if is_ordered else values * np.nan
 
 # %% ../../../nbs/data/labels/factors.ipynb #de03d8a7
+_COUNTER = re.compile(r"|unnamed.*|index|row|#|n[or]\.?|(.*[\W_])?id", re.IGNORECASE)
+
+
 def _factors(
-    table: pd.DataFrame, as_given: bool, has_identifiers: bool
+    table: pd.DataFrame, as_given: bool, has_identifiers: bool, of_objects: bool = False
 ) -> tuple[list[Any], list[Any], list[str], Any]:
     "The classes, values and names of the columns that are factors, and which rows have a value in all."
     factors, values, names, left_out = [], [], [], []
@@ -90,7 +95,8 @@ def _factors(
     with_row = max(1, int(table.notna().any(axis=1).sum()))
     for place, (title, column) in enumerate(table.items()):
         name = title if isinstance(title, str) and title else f"factor_{place}"
-        classes, is_identifier, numbers = _as_classes(name, column, semicolons)
+        is_measurement = of_objects and not _COUNTER.fullmatch(str(title))
+        classes, is_identifier, numbers = _as_classes(name, column, semicolons, is_measurement)
         if is_identifier and has_identifiers:
             left_out.append(f"{name} (it never repeats)")
         elif 2 * (classes >= 0).sum() < with_row:
@@ -123,14 +129,16 @@ def with_labels(data: Dataset, labels: Any) -> Dataset:
         given = pd.DataFrame(labels if named else np.asarray(labels))
     except (ValueError, TypeError) as error:
         raise DevaeError(f"The labels are not a table ({error}). Pass a row per image.") from error
-    table, by_name = match_rows(given, data, try_names=named)
+    table, by_name = (match_objects if data.objects else match_rows)(given, data, try_names=named)
     table.attrs = labels.attrs if is_table else {}
     data = replace(data, labelled=None, label_values=None)
     indices = not by_name and _are_indices(table)
     if indices and (not is_table or (table.nunique() == len(table)).all()):
         names = [name if isinstance(name, str) else f"factor_{i}" for i, name in enumerate(table.columns)]
         return replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(names))
-    factors, values, names, complete = _factors(table, indices, has_identifiers=named)
+    factors, values, names, complete = _factors(
+        table, indices, named, of_objects=by_name and bool(data.objects)
+    )
     if not factors or not complete.any():
         raise DevaeError("The labels have no factor, or no row without an empty cell. Check their columns.")
     if not complete.all():

@@ -154,4 +154,4 @@ def as_image(array: DeclaredArray) -> LazyImage:
         array = _with_inferred_axes(array, 1, (*sides, 1)[:3])
     if (stack := _arranged(array)).shape[0] != 1:
         raise refusal
-    return LazyImage(stack)
+    return LazyImage(replace(stack, picture=array.picture))

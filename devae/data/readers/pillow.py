@@ -37,7 +37,8 @@ def declare_pillow(image: Image.Image, min_side: int = 0) -> DeclaredArray:
             upright = upright.convert("L" if grey else "RGB")
         yield np.atleast_3d(np.asarray(upright))
 
-    return DeclaredArray((image.height, image.width, 1 if grey else 3), np.dtype(deep or "u1"), decode, "YXC")
+    shape = (image.height, image.width, 1 if grey else 3)
+    return DeclaredArray(shape, np.dtype(deep or "u1"), decode, "YXC", picture=image)
 
 # %% ../../../nbs/data/readers/pillow.ipynb #209e6ad2
 _FORMATS = {"JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "PPM"}

@@ -15,6 +15,7 @@ from typing import IO, Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from PIL import Image
 
 from ...core.errors import DevaeError
 
@@ -28,6 +29,7 @@ class DeclaredArray:
     blocks: Callable[[int], Iterable[NDArray[Any]]]
     axes: str = ""  # empty if the file does not say
     alpha: bool = False  # whether the last channel is opacity
+    picture: Image.Image | None = None  # what Pillow opened, which has the palette and the EXIF tags
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         "The pixels, in blocks of a few megabytes."
