@@ -268,9 +268,7 @@ def open_images(source: Any, preparation: FittedPreparation, masks: Any = None) 
     "The images of `source`, or the objects that `masks` mark in them, with a training set's preprocessing."
     data = _at_scale(source, preparation) if masks is None else _read_with_masks(source, masks, preparation)
     if masks is not None and preparation.window is None:
-        note(
-            f"The run was trained without masks, so these objects get their own window: {data.window:,} pixels."
-        )
+        note(f"The run was trained without masks, so these objects get a window of {data.window:,} pixels.")
     pixels = data.pixels
     if not isinstance(pixels, Rows) or (masks is None and _is_normalised(source, pixels)):
         return data

@@ -222,7 +222,7 @@ def _in_order(table: pd.DataFrame, data: Dataset, is_named: bool) -> pd.DataFram
     remedy = "Add a column of file names and one called ObjectNumber"
     if len(table) != len(data):
         raise DevaeError(
-            f"The labels have {len(table):,} rows for {len(data):,} objects, and no column names the objects. "
+            f"The labels have {len(table):,} rows for {len(data):,} objects, and no column names them. "
             f"{remedy}, or one of names such as {data.names[0]}."
         )
     if is_named and not _sorts_one_way(data.objects):
