@@ -1808,6 +1808,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                 'devae/training/trainer.py'),
                                         'devae.training.trainer.Trainer.restore': ( 'training/trainer.html#trainer.restore',
                                                                                     'devae/training/trainer.py'),
+                                        'devae.training.trainer._loss': ('training/trainer.html#_loss', 'devae/training/trainer.py'),
                                         'devae.training.trainer._replay': ('training/trainer.html#_replay', 'devae/training/trainer.py'),
                                         'devae.training.trainer.images_only': ( 'training/trainer.html#images_only',
                                                                                 'devae/training/trainer.py'),

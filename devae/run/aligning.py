@@ -33,12 +33,12 @@ def aligned_batches(run: LoadedRun, images: Any = None) -> Iterator[Tensor]:
     return (torch.no_grad()(model.aligned)(batch.to(model.device)).cpu() for batch in batches)
 
 # %% ../../nbs/run/aligning.ipynb #8424b043
-def write_aligned(run: LoadedRun, source: Any, out: str | os.PathLike[str]) -> int:
+def write_aligned(run: LoadedRun, source: Any, out: str | os.PathLike[str], masks: Any = None) -> int:
     "Align `source` into the file `out`, and return the number of images."
     if (path := user_path(out)).suffix.lower() not in (".npy", ".tif", ".tiff"):
         raise DevaeError(f"Cannot write images as {path.name}. End the name in .npy or .tif.")
-    check_destination(path, run, source)
-    data = run.open_data(source)
+    check_destination(path, run, source, masks)
+    data = run.open_data(source, masks)
     batches, shape = (batch.numpy() for batch in aligned_batches(run, data)), (len(data), *data.shape)
     with atomic(path) as file:
         if path.suffix.lower() == ".npy":

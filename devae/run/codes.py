@@ -87,9 +87,9 @@ def write_names_beside(path: Path, data: Dataset) -> None:
         _write_csv(path.with_suffix(".files.csv"), file_names(data), {})
 
 
-def check_destination(path: Path, run: LoadedRun, source: Any) -> None:
+def check_destination(path: Path, run: LoadedRun, *sources: Any) -> None:
     "Refuse a `path` that cannot be written, or that is one of the inputs."
-    inputs = [run.path / "history.csv", source, *run.record.data.origin.values()]
+    inputs = [run.path / "history.csv", *sources, *run.record.data.origin.values()]
     files = [os.fspath(each) for each in inputs if isinstance(each, str | os.PathLike)]
     if any(
         path.resolve() == user_path(file).resolve()
@@ -101,12 +101,14 @@ def check_destination(path: Path, run: LoadedRun, source: Any) -> None:
         raise DevaeError(f"The folder {path.parent} does not exist. Make it, or choose another.")
 
 # %% ../../nbs/run/codes.ipynb #530313ad
-def write_codes(run: LoadedRun, source: Any, out: str | os.PathLike[str], space: int = 0) -> int:
+def write_codes(
+    run: LoadedRun, source: Any, out: str | os.PathLike[str], space: int = 0, masks: Any = None
+) -> int:
     "Encode `source` into the file `out`, and return the number of rows."
     if (path := user_path(out)).suffix.lower() not in (".csv", ".npy", ".h5", ".hdf5"):
         raise DevaeError(f"Cannot write codes as {path.name}. End the name in .csv, .npy or .h5.")
-    check_destination(path, run, source)
-    data = open_images(source, preparation_of(run.record.data))
+    check_destination(path, run, source, masks)
+    data = open_images(source, preparation_of(run.record.data), masks)
     mean, logvar = (codes.numpy() for codes in encode(run, data, space))
     names = file_names(data)
     if path.suffix.lower() == ".csv":

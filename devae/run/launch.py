@@ -39,7 +39,7 @@ from ..training.callbacks import Callback, Progress, progress_bar
 from ..training.devices import environment, pick_device, pick_precision
 from ..training.loop import begin
 from ..training.loop import fit as run_loop
-from ..training.trainer import VALIDATION, Fetch, Trainer
+from ..training.trainer import Fetch, Trainer
 from ..viz.live import LiveCurves, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #0db6413e
@@ -122,7 +122,7 @@ def _fit_in(
             checkpoint = run_loop(trainer, folder.write_checkpoint, [bar, *curves, *callbacks])
         if (
             trainer.best
-            and (best := min(trainer.rows, key=lambda row: row[VALIDATION])["step"]) < trainer.step
+            and (best := min(trainer.rows, key=lambda row: row[trainer.criterion])["step"]) < trainer.step
         ):
             note(f"The run keeps the weights of step {best:,.0f}, which had the lowest validation error.")
     if checkpoint.state:  # a finished run has none
@@ -172,6 +172,7 @@ def train(
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     labels: Any = None,
+    masks: Any = None,
     size: int = 64,
     fit: str = "crop",
     pose: bool | str | Sequence[str] | None = None,
@@ -201,7 +202,7 @@ def train(
     named = {"steps": steps, "pose": pose, "clusters": clusters}
     asked = settings | {name: value for name, value in named.items() if value is not None}
     resolved = resolve(method, recipe, asked, inherited_from(start, method), also=train.__kwdefaults__ or ())
-    data = load_data(data, labels=labels, size=size, fit=fit)
+    data = load_data(data, labels=labels, masks=masks, size=size, fit=fit)
     planned = plan(data, resolved, seed, where, own, start)
 
     with ExitStack() as held:

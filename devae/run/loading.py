@@ -82,11 +82,11 @@ class LoadedRun:
     def check_space(self, space: object) -> int:
         return whole("space", space, least=0, most=self.record.architecture.spaces - 1)
 
-    def open_data(self, source: Any = None) -> Dataset:
+    def open_data(self, source: Any = None, masks: Any = None) -> Dataset:
         "`source`, prepared as the training images were; by default, the training data."
         if source is None and self.data is None:
             self.data = reopen(self.record.data)
-        return open_images(self.data if source is None else source, preparation_of(self.record.data))
+        return open_images(self.data if source is None else source, preparation_of(self.record.data), masks)
 
     def validation_mask(self, data: Dataset) -> NDArray[np.bool_] | None:
         "The run's validation set, if it has one and `data` is its training data."

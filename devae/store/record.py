@@ -59,7 +59,7 @@ class Record:
 def write_record(path: Path, record: Record) -> None:
     "Write `record` under the oldest format that can hold it, so that earlier releases open what they can."
     stored = asdict(record)
-    is_new = record.architecture.pose or record.architecture.clustered or "masks" in record.data.origin
+    is_new = record.architecture.pose or record.architecture.clustered or "window" in record.data.preparation
     if not is_new:
         del stored["architecture"]["pose"], stored["architecture"]["clustered"]
     write_json(path, {"format": FORMAT if is_new else 2, **stored})

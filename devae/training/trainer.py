@@ -51,6 +51,19 @@ def measure(model: Model, images: Tensor) -> dict[str, float]:
 
 # %% ../../nbs/training/trainer.ipynb #0e2b9e01
 @torch.no_grad()
+def _loss(model: Model, images: Tensor, balance: float) -> float:
+    "The error plus the KL. Where pose and cluster explain the images, the error alone favours idle latents."
+    content, images = model.eval().content, model.prepare(images)
+    mean, logvar = content.encode(images)
+    z, bottleneck = (
+        content.bottleneck.sample(mean, logvar, torch.Generator().manual_seed(0)),
+        content.bottleneck,
+    )
+    nats = 0 if bottleneck.is_discrete else bottleneck.cost(mean, logvar).sum(1)
+    return (balance * content.error(z, images) + nats).mean().item()
+
+
+@torch.no_grad()
 def set_output_bias(model: Model, images: Tensor) -> None:
     "Set the decoder's last bias so that it outputs the mean colour of `images`."
     assert model.latent_layers.output is not None
@@ -91,6 +104,7 @@ class Trainer:
         self._sampled = indices_at(0, min(count, 4000), count, seed)
         self.monitored = fetch(self._sampled[:128]).images.to(model.device)
         self.validation = None if validation is None else validation.to(model.device)
+        self.criterion = VALIDATION if model.content is model else "validation_loss"
         self.best: dict[str, Tensor] = {}  # the weights with the lowest validation error, if they are kept
         if settings.mean_bias:
             set_output_bias(model.content, model.prepare(self.monitored))
@@ -152,7 +166,10 @@ class Trainer:
         row = progress | measure(self.model, self.monitored)
         if self.validation is not None:
             row[VALIDATION] = measure(self.model, self.validation)["reconstruction"]
-            if self.settings.early_stopping and all(row[VALIDATION] < each[VALIDATION] for each in self.rows):
+            if self.criterion != VALIDATION:
+                row[self.criterion] = _loss(self.model, self.validation, float(self.settings.balance))
+            is_best = all(row[self.criterion] < each[self.criterion] for each in self.rows)
+            if self.settings.early_stopping and is_best:
                 self.best = {name: weight.clone() for name, weight in self.model.state_dict().items()}
         self.rows.append(row)
 
