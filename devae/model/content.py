@@ -76,7 +76,7 @@ def build_content(architecture: Architecture, seed: int, **own: Any) -> ContentM
     "A new model on the CPU. `own` has a user's encoder or decoder, which only works without pose."
     if not architecture.pose:
         return cast(ContentModel, build_model(architecture, seed, kind=ContentModel, **own))
-    if own:
+    if any(network is not None for network in own.values()):
         raise DevaeError("pose needs its own networks, which read polar images. Leave out pose, or yours.")
     polar = replace(architecture, shape=(architecture.shape[0], RINGS, SPOKES))
     with torch.random.fork_rng(devices=[]):
