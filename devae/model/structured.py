@@ -17,6 +17,7 @@ from .autoencoder import Architecture, Model, build_model
 from .bottleneck import Bottleneck
 from .clusters import MOST_CLUSTERS
 from .content import ContentModel, build_content
+from .pose.dependence import resolution_fractions
 from .pose.polar import REACH, Pose, from_polar, to_polar, undo_pose
 from .pose.registration import best_pose
 from .pose.upright import Conventions
@@ -71,6 +72,16 @@ class _Spaces(nn.Module):
         width = mean.shape[1] - self.count
         moved = self.inner(mean[:, :width], logvar[:, :width], space)
         return torch.cat([moved[0], mean[:, width:]], 1), torch.cat([moved[1], logvar[:, width:]], 1)
+
+# %% ../../nbs/model/structured.ipynb #00d1877e
+def _worth_keeping(content: ContentModel, batches: Sequence[Tensor]) -> Tensor:
+    costs = torch.cat([content.bottleneck.cost(*content.encode(content.prepare(each))) for each in batches])
+    kept = torch.tensor(content.bottleneck.active(costs.mean(0).tolist()), device=content.device)
+    if "scale" not in content.architecture.pose:
+        return kept
+    return kept & (
+        resolution_fractions(lambda images: content.encode(content.prepare(images))[0], batches) < 0.5
+    )
 
 # %% ../../nbs/model/structured.ipynb #a9e340f4
 class StructuredModel(Model):
@@ -181,12 +192,10 @@ class StructuredModel(Model):
 
     @torch.no_grad()
     def calibrate(self, batches: Sequence[Tensor], trained: bool) -> None:
-        "Fit conventions and quantiles to `batches` of images. If `trained`, switch off inactive latents."
+        "Fit conventions and quantiles to `batches` of images. If `trained`, switch off idle latents."
         self.eval().in_use.fill_(1)
-        bottleneck = self.inner.bottleneck
-        if trained and self.architecture.link == "dit" and not bottleneck.is_discrete:
-            costs = torch.cat([bottleneck.cost(*self.inner.encode(self.prepare(each))) for each in batches])
-            self.in_use.copy_(torch.tensor(bottleneck.active(costs.mean(0).tolist())))
+        if trained and self.architecture.link == "dit" and not self.inner.bottleneck.is_discrete:
+            self.in_use.copy_(_worth_keeping(self.inner, batches))
         _, poses, clusters = zip(*map(self._measure, batches), strict=True)
         pose, cluster = Pose(*map(torch.cat, zip(*poses, strict=True))), torch.cat(clusters)
         if self.architecture.pose:
