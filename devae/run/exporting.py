@@ -43,7 +43,7 @@ def _as_onnx(half: _Half, example: Tensor, names: list[str], metadata: dict[str,
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
-                half, (example,), input_names=names[:1], output_names=names[1:],
+                half, (example,), input_names=names[:1],
                 dynamic_shapes=({0: torch.export.Dim("n")},), dynamo=True, verbose=False,
             )  # fmt: skip
     except Exception as error:  # the networks may be the user's code
@@ -54,6 +54,10 @@ def _as_onnx(half: _Half, example: Tensor, names: list[str], metadata: dict[str,
     assert program is not None
     for node in program.model.graph:
         node.metadata_props.clear()  # tracebacks, with the paths of this machine
+        for value in node.outputs:
+            value.name = f"inner_{value.name}"  # torch names it after its operation, which may be `mean` too
+    for value, name in zip(program.model.graph.outputs, names[1:], strict=True):
+        value.name = name
     program.model.metadata_props.update(metadata)
     return bytes(program.model_proto.SerializeToString())
 
