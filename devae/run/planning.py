@@ -42,7 +42,9 @@ def _for_data(settings: RunSettings, data: Dataset) -> RunSettings:
     if shared.hold_out == "auto":
         shared = replace(shared, hold_out=default_fraction(data))
     if shared.balance == "auto":
-        shared = replace(shared, balance=balance_for(_some_images(data), shared.likelihood))
+        # With pose, the error of grey images is logarithmic, and at the usual weight some latents collapse.
+        factor = 2 if shared.pose and shared.likelihood == "gaussian" else 1
+        shared = replace(shared, balance=factor * balance_for(_some_images(data), shared.likelihood))
     return _for_count(replace(settings, shared=shared), data)
 
 # %% ../../nbs/run/planning.ipynb #1e93e3b4

@@ -33,6 +33,7 @@ class Entry:
     name: str = ""
     optional: bool = False
     unordered: Any = ()
+    masks: Any = None
 
 
 def _entry(given: Any, plan: Plan) -> Entry:
@@ -73,11 +74,11 @@ def locate(source: Any, folder: Path) -> Any:
 
 # %% ../../nbs/sweeps/datasets.ipynb #27beba2a
 def _open(entry: Entry, folder: Path) -> Dataset:
-    source, labels = locate(entry.source, folder), locate(entry.labels, folder)
-    for path in (source, labels):
+    source, labels, masks = (locate(each, folder) for each in (entry.source, entry.labels, entry.masks))
+    for path in (source, labels, masks):
         if entry.optional and isinstance(path, os.PathLike) and not find_path(path):
             raise AbsentError(f"{path} does not exist. Put the file there.")
-    data = load_data(source, labels=labels, size=entry.size, fit=entry.fit)
+    data = load_data(source, labels=labels, masks=masks, size=entry.size, fit=entry.fit)
     if entry.unordered and not data.factor_names:
         raise DevaeError(f"{data.name} has no labels, so none is unordered. Give it labels.")
     for name in entry.unordered:
@@ -118,6 +119,7 @@ def data_to_send(entry: Entry, data: Dataset, same_disk: bool) -> Any:
     if not isinstance(entry.source, str | os.PathLike):
         return data
     # Paths in an origin are absolute, so any other source is the name of a data set.
-    by_name = not Path(data.origin["source"]).is_absolute() and entry.labels is None
-    by_path = same_disk and (entry.labels is None or "labels" in data.origin)
+    given = {name for name in ("labels", "masks") if getattr(entry, name) is not None}
+    by_name = not Path(data.origin["source"]).is_absolute() and not given
+    by_path = same_disk and given <= data.origin.keys()
     return data.origin | {"size": entry.size, "fit": entry.fit} if by_name or by_path else data

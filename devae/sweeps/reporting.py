@@ -19,6 +19,7 @@ from ..core.files import atomic, remove
 from ..run.evaluation import KNOWN
 from ..run.reporting import card_of, report_path
 from ..run.trained import load
+from ..store.folder import RunFolder
 from .baselines import stored_fit
 from ..viz.canvas import Picture
 from ..viz.comparison import plot_boxes, plot_diffusion, plot_together, plot_trade_off
@@ -123,14 +124,20 @@ def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
         yield Section("Failed runs", text, table=failed[["data", "label", "seed", "error"]])
     groups = done.groupby(["data", "label", "space"], sort=False)
     medians = groups[list(done.filter(_HEADLINES))].median().assign(seeds=groups.size()).reset_index()
-    yield Section("Scores", "Medians over the seeds. scores.csv has every run and score.", table=medians)
+    text = "Medians over the seeds. scores.csv has every run and score."
+    first = _first_runs(done, folder / "runs")
+    poses = [RunFolder(folder / "runs" / name).read_record().architecture.pose for name in first.run]
+    if any(poses):
+        posed = ", ".join(first.label[list(map(bool, poses))].unique())
+        text += f" These were told that each image shows one object, whose pose they take out: {posed}."
+    yield Section("Scores", text, table=medians)
     if not (by_factor := _by_factor(done)).empty:
         yield Section("Scores for each factor", "Medians over the seeds.", table=by_factor)
     paths = sorted(folder.glob("[0-9]*.png"), key=lambda path: (len(path.name.partition("-")[0]), path.name))
     figures = [path.read_bytes() for path in paths if "-traversals." not in path.name]
     yield Section("Figures", "For each data set, in the order of the table.", figures)
     yield Section("The runs", "The first seed of each label, for up to 12 labels.")
-    for name in _first_runs(done, folder / "runs").run[:12]:
+    for name in first.run[:12]:
         run = load(folder / "runs" / name)
         yield card_of(run.loaded, run.scores, most=8)
 
