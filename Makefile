@@ -44,7 +44,7 @@ else
 endif
 
 pictures:  ## Draw the README's pictures again; needs chromium
-	DEVAE_PICTURES=1 $(MAKE) outputs NBS=nbs/reference/browser.ipynb
+	DEVAE_PICTURES=1 $(MAKE) outputs NBS="nbs/reference/browser.ipynb nbs/tutorials/specimens.ipynb"
 
 site: .venv/installed-dev  ## The manual as a web site, in _docs; needs quarto
 	PATH="$(CURDIR)/$(BIN):$$PATH" nbdev-docs

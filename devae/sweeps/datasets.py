@@ -120,6 +120,6 @@ def data_to_send(entry: Entry, data: Dataset, same_disk: bool) -> Any:
         return data
     # Paths in an origin are absolute, so any other source is the name of a data set.
     given = {name for name in ("labels", "masks") if getattr(entry, name) is not None}
-    by_name = not Path(data.origin["source"]).is_absolute() and not given
+    by_name = not given and not Path(data.origin["source"]).is_absolute()
     by_path = same_disk and given <= data.origin.keys()
     return data.origin | {"size": entry.size, "fit": entry.fit} if by_name or by_path else data
