@@ -17,7 +17,9 @@ from ..core.files import write_json
 from .folder import RunFolder
 
 # %% ../../nbs/store/names.ipynb #021bdeec
-def _with_name(given: Mapping[int, str], latent: int, name: object, taken: Sequence[str]) -> dict[int, str]:
+def _with_name(
+    given: Mapping[int, str], latent: int, name: object, taken: Sequence[str] = ()
+) -> dict[int, str]:
     if not isinstance(name, str) or {"Cc", "Cs"} & {unicodedata.category(letter) for letter in name}:
         raise DevaeError(f"A latent's name must be one line of text, not {name!r}.")
     name, others = name.strip(), {other: theirs for other, theirs in given.items() if other != latent}
