@@ -4,18 +4,20 @@
 
 # %% auto #0
 __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'check_total', 'Pixels', 'Rows', 'start_digest', 'Objects', 'Dataset',
-           'known_factors']
+           'known_factors', 'label_table', 'unique_titles']
 
 # %% ../../nbs/data/dataset.ipynb #85bb70f4
 import hashlib
 import math
 import mmap
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 import torch
 from numpy.typing import NDArray
 
@@ -190,6 +192,8 @@ class Dataset:
     label_values: NDArray[np.float64] | None = None
     window: int | None = None  # if the images are crops of objects: their side, in the field's pixels
     objects: Objects | None = None  # where those crops were cut from
+    # Every label as it was given, also those that are no factors: see `label_table`.
+    columns: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -255,3 +259,23 @@ def _positions(indices: Any, count: int) -> NDArray[np.int64]:
     if chosen.size and not -count <= int(chosen.min()) <= int(chosen.max()) < count:
         raise DevaeError(f"The data has {count:,} images: indices go from 0 to {count - 1:,}.")
     return chosen.astype(np.int64)
+
+# %% ../../nbs/data/dataset.ipynb #d94bb441
+def label_table(data: Dataset) -> pd.DataFrame:
+    "A row for each image and a column for each label, with NaN where a value is missing."
+    if data.columns is not None:
+        return data.columns
+    if data.factors is None:
+        return pd.DataFrame(index=range(len(data)))
+    table = pd.DataFrame(data.factors, columns=unique_titles(data.factor_names), dtype=float)
+    return table if data.labelled is None else table.where(pd.Series(data.labelled), axis=0)
+
+
+def unique_titles(titles: Sequence[str]) -> list[str]:
+    "`titles`, with a number after each that came before."
+    seen: Counter[str] = Counter()
+    result = []
+    for title in titles:
+        seen[title] += 1
+        result.append(title if seen[title] == 1 else f"{title} ({seen[title]})")
+    return result

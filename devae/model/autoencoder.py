@@ -6,6 +6,7 @@
 __all__ = ['Architecture', 'split_output', 'Model', 'build_model']
 
 # %% ../../nbs/model/autoencoder.ipynb #17bcd0a8
+from contextlib import AbstractContextManager, nullcontext
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -17,6 +18,7 @@ from ..core.errors import DevaeError
 from . import codebook  # noqa: F401 (it adds itself to BOTTLENECKS)
 from .ablations import LINKS, Link
 from .bottleneck import BOTTLENECKS, Bottleneck
+from .covariates import Covariates
 from .latent_layers import LatentLayers, find_in_decoder, find_in_encoder, named_layer
 from .likelihoods import LIKELIHOODS
 from .networks import NETWORKS
@@ -38,6 +40,9 @@ class Architecture:
     bottleneck_options: dict[str, Any] = field(default_factory=dict, hash=False)  # its keyword arguments
     pose: tuple[str, ...] = ()  # the parts of the pose that are coordinates of their own
     clustered: bool = False  # whether there may be a categorical latent
+    covariates: tuple[dict[str, Any], ...] = field(
+        default=(), hash=False
+    )  # the labels that the decoder is told
 
 # %% ../../nbs/model/autoencoder.ipynb #1d9793c1
 def split_output(output: Tensor | tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
@@ -75,6 +80,7 @@ class Model(nn.Module):
         self.bottleneck: Bottleneck = BOTTLENECKS[architecture.bottleneck](
             latents, **architecture.bottleneck_options
         )
+        self.covariates = Covariates(architecture.covariates, latents) if architecture.covariates else None
 
     @property
     def device(self) -> torch.device:
@@ -93,6 +99,10 @@ class Model(nn.Module):
     def prepare(self, images: Tensor) -> Tensor:
         "`images` as `content` takes them."
         return images
+
+    def told(self, numbers: Tensor | None) -> AbstractContextManager[None]:
+        "Within the block, images are decoded with these numbers of their covariates, if the model has any."
+        return nullcontext() if self.content.covariates is None else self.content.covariates.told(numbers)
 
     def train(self, mode: bool = True) -> Self:
         "As for any module, but the frozen parts of a user's networks stay in evaluation mode."
@@ -119,6 +129,7 @@ class Model(nn.Module):
         return self._logits(z, space, pick(self.embedding, space))
 
     def _logits(self, z: Tensor, space: int | Tensor, embedding: Tensor) -> Tensor:
+        embedding = embedding if self.covariates is None else embedding + self.covariates()
         gated = z if self.gates is None else z * pick(self.gates, space)
         logits: Tensor = self.decoder(torch.cat([gated, embedding.expand_as(z)], dim=1))
         return logits.float()

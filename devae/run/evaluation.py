@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL', 'ON_REQUEST', 'KNOWN', 'CHEAP',
-           'DEFAULT_SCORES', 'scored_indices', 'example_images', 'inference_batch_size', 'scored_posteriors',
-           'scored_factors', 'why_unavailable', 'neighbours_and_queries', 'evaluate', 'invariance_table']
+           'DEFAULT_SCORES', 'scored_indices', 'example_images', 'inference_batch_size', 'told_batches',
+           'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error', 'neighbours_and_queries',
+           'without_pose', 'evaluate', 'invariance_table']
 
 # %% ../../nbs/run/evaluation.ipynb #b12c029d
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,13 +20,14 @@ from torch import Tensor
 
 from ..core.checks import choice
 from ..core.errors import DevaeError
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, label_table
 from ..metrics.inputs import Matrix, Rows, ScoreInput, UndefinedError
 from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
 from ..metrics.spearman import best_spearman
 from ..model.autoencoder import Model
 from ..model.clusters import MOST_CLUSTERS
+from ..model.covariates import covariate_numbers
 from ..model.invariance import check_invariance
 from ..model.structured import StructuredModel
 
@@ -66,6 +68,22 @@ def _batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterato
         )
     length = inference_batch_size(model)
     return (data.images(indices[i : i + length]).to(model.device) for i in range(0, len(indices), length))
+
+
+def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:
+    "The images at `indices`, in batches. Until the next is taken, `model` decodes with the batch's covariates."
+    described, table = model.architecture.covariates, label_table(data)
+    for name in (names := [each["name"] for each in described]):
+        if name not in table:
+            raise DevaeError(
+                f"Reconstructing {data.name} needs the run's covariate {name!r}. Pass labels with it."
+            )
+    numbers = covariate_numbers(described, table[names].iloc[indices], len(indices))
+    for images, part in zip(
+        _batches(model, data, indices), numbers.split(inference_batch_size(model)), strict=False
+    ):
+        with model.told(part):
+            yield images
 
 
 @torch.no_grad()
@@ -126,14 +144,16 @@ def _error_among(model: Model, data: Dataset, among: NDArray[np.bool_], space: i
     noise = torch.Generator().manual_seed(0)
     errors = [
         model.error(model.bottleneck.sample(*model.encode(images, space), noise), images, space)
-        for images in _batches(model, data, _scored_rows(data, among))
+        for images in told_batches(model, data, _scored_rows(data, among))
     ]
     return torch.cat(errors).mean().item()
 
 # %% ../../nbs/run/evaluation.ipynb #8853cb9b
-def _squared_error(model: Model, data: Dataset, validation: NDArray[np.bool_] | None, space: int) -> float:
+def squared_error(model: Model, data: Dataset, validation: NDArray[np.bool_] | None, space: int) -> float:
     rows = _scored_rows(data, validation)
-    errors = ((model(images, space) - images).square().sum().item() for images in _batches(model, data, rows))
+    errors = (
+        (model(images, space) - images).square().sum().item() for images in told_batches(model, data, rows)
+    )
     return float(sum(errors) / len(rows))
 
 # %% ../../nbs/run/evaluation.ipynb #1c9f2f57
@@ -173,7 +193,7 @@ def _active_codes(
     return codes_of
 
 # %% ../../nbs/run/evaluation.ipynb #1d2e2166
-def _without_pose(model: Model, codes: Matrix) -> Matrix:
+def without_pose(model: Model, codes: Matrix) -> Matrix:
     "What makes two objects alike: their latents, their scale on the latents' footing, and their cluster."
     if not isinstance(model, StructuredModel):
         return codes
@@ -181,8 +201,8 @@ def _without_pose(model: Model, codes: Matrix) -> Matrix:
     columns, parts = dict(zip(model.coordinates, named.T, strict=True)), [latents]
     if "scale" in columns:
         parts.append(np.log(columns["scale"])[:, None] / model.scale_spread)
-    if "cluster" in columns:
-        parts.append(3 * np.eye(MOST_CLUSTERS)[columns["cluster"].astype(int)])
+    if "cluster" in columns and model.content.clusters is not None:
+        parts.append(3 * np.eye(model.content.clusters.count)[columns["cluster"].astype(int)])
     return np.concatenate(parts, axis=1)
 
 
@@ -197,8 +217,7 @@ def _score_by_label(
     if name in NEIGHBOURS:
         parts = neighbours_and_queries(data, validation, name)
         neighbours, queries = (
-            Rows(_without_pose(model, codes_of(rows)), data.factors[rows].astype(np.float64))
-            for rows in parts
+            Rows(without_pose(model, codes_of(rows)), data.factors[rows].astype(np.float64)) for rows in parts
         )
         return knn_accuracy(neighbours, queries, NEIGHBOURS[name])
     rows, values = _scored_rows(data), data.factors if data.label_values is None else data.label_values
@@ -234,13 +253,13 @@ def evaluate(
         )
     scores: dict[str, Any] = {"kl": per_latent.sum().item(), "kl_per_latent": per_latent.tolist()}
     if "reconstruction" in names:
-        batches = _batches(model, data, _scored_rows(data))
+        batches = told_batches(model, data, _scored_rows(data))
         pairs = zip(z.to(model.device).split(inference_batch_size(model)), batches, strict=True)
         scores["reconstruction"] = sum(
             model.error(part, images, space).sum().item() for part, images in pairs
         ) / len(z)
     if "squared_error" in names:
-        scores["squared_error"] = _squared_error(model, data, validation, space)
+        scores["squared_error"] = squared_error(model, data, validation, space)
     codes_of = _active_codes(model, data, space, codes, scores["kl_per_latent"])
     scores |= {
         name: _score_by_label(name, data, validation, codes_of, model) for name in names if name in BY_LABEL

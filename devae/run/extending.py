@@ -17,7 +17,7 @@ from torch import Tensor
 
 from ..core.checks import flag, number, setting, whole
 from ..core.errors import DevaeError
-from ..methods.protocol import Method
+from ..methods.protocol import NEWER_NAMES, Method
 from ..methods.registry import BUILT_IN, METHODS
 from ..methods.stage import Stage
 from ..model.autoencoder import Model
@@ -61,7 +61,6 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
 
 # %% ../../nbs/run/extending.ipynb #af240df7
 _RESERVED = ("link", "label", "space", "run", "error", "step", "factor", "kl", "mig", "reconstruction")
-_REPLACEABLE = {"weight_decay", "gradient_clip", "pose", "clusters"}
 Loss = TypeVar("Loss", bound=Callable[..., Any])
 
 
@@ -85,7 +84,7 @@ def register_method(name: str, loss: Loss) -> Loss:
     kind: Any = loss if is_class else _from_function(loss)
     if not is_dataclass(kind.Options) or not all("check" in each.metadata for each in fields(kind.Options)):
         raise DevaeError("Options must be a dataclass whose fields come from devae.core.checks.setting.")
-    taken = {*SHARED_NAMES, *inspect.signature(train).parameters, *_RESERVED} - _REPLACEABLE
+    taken = {*SHARED_NAMES, *inspect.signature(train).parameters, *_RESERVED} - NEWER_NAMES
     if clashes := taken & {each.name for each in fields(kind.Options)}:
         raise DevaeError(f"devae uses the name {min(clashes)} already. Rename yours.")
     METHODS[name] = kind

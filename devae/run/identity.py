@@ -104,7 +104,9 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
         found.append(
             f"the data has changed: these are not the images of its {stored.data.name}, as it prepared them"
         )
-    elif stored.data.labels_digest != wanted.data.labels_digest:
+    elif stored.data.labels_digest != wanted.data.labels_digest or (
+        not found and stored.labels_used != wanted.labels_used
+    ):
         found.append("the data's labels have changed")
     return found
 

@@ -26,6 +26,7 @@ from ..model.structured import model_for
 from .evaluation import example_images
 from .figures import save_results
 from .identity import claim_any_folder, preparation_of, require_same
+from .known_labels import guidance_for
 from .loading import LoadedRun
 from .planning import Plan, build_method, inherited_from, plan, require_layers
 from .recipes import RunSettings, resolve
@@ -66,12 +67,18 @@ def _training_batches(
     return fetch, len(training)
 
 
-def _validation_images(data: Dataset, hold_out: float) -> torch.Tensor | None:
-    "Up to 256 images, spread evenly over the validation set."
-    if (validation := validation_mask(data, hold_out)) is None:
-        return None
-    rows = np.flatnonzero(validation)
-    return data.images(rows[:: -(-len(rows) // 256)])
+def _trainer_for(planned: Plan, data: Dataset, device: torch.device) -> Trainer:
+    "It measures up to 256 images, spread evenly over the validation set."
+    record, settings, model = planned.record, planned.settings.shared, planned.model.to(device)
+    method = build_method(planned.settings, record.seed, device)
+    batches = _training_batches(data, float(settings.hold_out), method.label_columns(), model.device)
+    validation = validation_mask(data, float(settings.hold_out))
+    rows = np.flatnonzero([] if validation is None else validation)
+    rows = rows[:: max(1, -(-len(rows) // 256))]
+    guidance = guidance_for(data, record.architecture.covariates, settings.supervise, validation, rows)
+    return Trainer(
+        model, method, settings, record.seed, *batches, data.images(rows) if len(rows) else None, guidance
+    )
 
 # %% ../../nbs/run/launch.ipynb #c2b7e0c2
 def _write_record(folder: RunFolder, record: Record, data: Dataset, here: dict[str, Any]) -> None:
@@ -103,13 +110,9 @@ def _fit_in(
 ) -> None:
     checkpoint, record, settings = folder.read_checkpoint(), planned.record, planned.settings.shared
     if checkpoint is None or checkpoint.step < settings.steps:
-        model, method = planned.model.to(device), build_method(planned.settings, record.seed, device)
-        _write_record(
-            folder, record, data, environment(model.device, settings.precision, settings.spare_cores)
-        )
-        batches = _training_batches(data, float(settings.hold_out), method.label_columns(), model.device)
-        validation = _validation_images(data, float(settings.hold_out))
-        trainer = Trainer(model, method, settings, record.seed, *batches, validation)
+        trainer = _trainer_for(planned, data, device)
+        here = environment(trainer.model.device, settings.precision, settings.spare_cores)
+        _write_record(folder, record, data, here)
         if checkpoint is not None:
             trainer.restore(checkpoint)
         _announce(folder, planned, trainer)
@@ -177,6 +180,8 @@ def train(
     fit: str = "crop",
     pose: bool | str | Sequence[str] | None = None,
     clusters: int | str | None = None,
+    covariates: str | Sequence[str] | None = None,
+    supervise: str | Sequence[str] | None = None,
     device: str | torch.device = "auto",
     on_step: Callable[[Progress], object] | None = None,
     init: Run | str | os.PathLike[str] | None = None,
@@ -189,6 +194,8 @@ def train(
     The same call resumes an interrupted run. If `out` holds the finished run, that is returned.
     `pose` gives the objects' pose coordinates of its own: True, or some of "shift", "scale", "angle" and
     "flip". `clusters` adds a categorical latent: a number of values, or "auto".
+    `covariates` are columns of `labels` to keep out of the latents, and each column in `supervise` gets a
+    latent of its own. Training sees no other label.
     `settings` override the recipe by name. `init` is a run whose weights to start from. Copies of
     `encoder` and `decoder` replace the built-in networks. `on_step` is called after every step, with an
     object that has `step`, `steps`, `loss`, `model` and `history`.
@@ -199,7 +206,13 @@ def train(
     own = {role: net for role, net in {"encoder": encoder, "decoder": decoder}.items() if net is not None}
     if start := _load_init(init, own):
         own = start.own_networks() | own
-    named = {"steps": steps, "pose": pose, "clusters": clusters}
+    named = {
+        "steps": steps,
+        "pose": pose,
+        "clusters": clusters,
+        "covariates": covariates,
+        "supervise": supervise,
+    }
     asked = settings | {name: value for name, value in named.items() if value is not None}
     resolved = resolve(method, recipe, asked, inherited_from(start, method), also=train.__kwdefaults__ or ())
     data = load_data(data, labels=labels, masks=masks, size=size, fit=fit)

@@ -23,6 +23,7 @@ from ..model.likelihoods import balance_for
 from ..model.structured import StructuredModel, model_for
 from .evaluation import scored_indices
 from .identity import describe_data, describe_network
+from .known_labels import named_columns
 from .loading import LoadedRun, load_weights
 from .recipes import NO_OPENING, RunSettings
 from .validation import default_fraction, validation_mask
@@ -139,6 +140,8 @@ def inherited_from(init: LoadedRun | None, method: str) -> dict[str, Any]:
         "gates",
         "pose",
         "clusters",
+        "covariates",
+        "supervise",
         *(["betas", "link", "codebook_size"] if init.record.method == method else []),
     ]
     same = {name: value for name, value in init.record.settings.items() if name in kept}
@@ -158,6 +161,7 @@ def _start_from(init: LoadedRun, model: Model) -> dict[str, Any]:
         "bottleneck_options",
         "pose",
         "clustered",
+        "covariates",
     ):
         if there[name] != here[name]:
             raise DevaeError(
@@ -177,7 +181,9 @@ def build_method(settings: RunSettings, seed: int, device: torch.device) -> Meth
     return method
 
 
-def _architecture(settings: RunSettings, method: Method, data: Dataset) -> Architecture:
+def _architecture(
+    settings: RunSettings, method: Method, data: Dataset, covariates: tuple[dict[str, Any], ...] = ()
+) -> Architecture:
     shared = {name: settings[name] for name in ("latents", "network", "likelihood", "gates")}
     link = settings.get("link", "dit")
     return Architecture(
@@ -188,6 +194,7 @@ def _architecture(settings: RunSettings, method: Method, data: Dataset) -> Archi
         bottleneck_options=method.bottleneck_options(),
         pose=settings.shared.pose,
         clustered=bool(settings.shared.clusters),
+        covariates=covariates,
         **shared,
     )
 
@@ -231,7 +238,8 @@ def plan(
     settings = _for_data(settings, data)
     method = build_method(settings, seed, device)
     _require_columns(method, data)
-    model = model_for(_architecture(settings, method, data), seed, **own)
+    covariates, labels_used = named_columns(data, settings.shared)
+    model = model_for(_architecture(settings, method, data, covariates), seed, **own)
     if isinstance(model, StructuredModel) and model.content.frame is not None:
         model.content.frame.fit(_some_images(data))
     settings, notes = _for_networks(settings, model, device)
@@ -246,6 +254,6 @@ def plan(
     networks = {role: describe_network(getattr(model.content, role)) for role in own}
     record = Record(
         settings.method, settings.recipe, seed, dict(settings.asked), dict(settings), model.architecture,
-        networks, start, describe_data(data), [],
+        networks, start, describe_data(data), [], labels_used,
     )  # fmt: skip
     return Plan(record, settings, model, notes)

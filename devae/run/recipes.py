@@ -123,6 +123,10 @@ def resolve(
     values = without_own(values, kind.Options)
     if pose_parts("pose", without_own(named, kind.Options).get("pose", False)):
         values |= WITH_POSE if recipe == "quick" else {}
+    if any(without_own(named, kind.Options).get(name) for name in ("covariates", "supervise")):
+        values |= without_own(
+            {"teacher": False}, kind.Options
+        )  # it would claim the latents, or teach the nuisance
     untied = named.get("link", "dit") != "dit"
     values |= {**kind.recipes.get(recipe, {}), **({"revive": False} if untied else {}), **named}
 

@@ -36,6 +36,7 @@ def _batches(fetch: Fetch, count: int, device: torch.device) -> list[Tensor]:
 def _train_pilot(trainer: Trainer, model: StructuredModel) -> Model:
     shape, likelihood, pose = model.architecture.shape, model.architecture.likelihood, model.architecture.pose
     architecture = Architecture(shape, PILOT_LATENTS, 1, model.architecture.network, likelihood, pose=pose)
+    architecture = replace(architecture, covariates=model.architecture.covariates)
     pilot = model_for(architecture, trainer.seed).to(model.device)
     if isinstance(pilot, StructuredModel):
         pilot.content.frame = model.content.frame
@@ -44,7 +45,11 @@ def _train_pilot(trainer: Trainer, model: StructuredModel) -> Model:
         optimizer="muon", warmup=0.05, decay=0.3, mean_bias=True, pose=pose,
         balance=balance_for(trainer.monitored, likelihood), precision=trainer.settings.precision,
     )  # fmt: skip
-    training = Trainer(pilot, BetaVAE({"beta": 4}), settings, trainer.seed, trainer.fetch, trainer.count)
+    # The pilot is told the covariates, so that it does not find them again as clusters.
+    guidance = trainer.guidance and replace(trainer.guidance, rows=torch.zeros(0))
+    training = Trainer(
+        pilot, BetaVAE({"beta": 4}), settings, trainer.seed, trainer.fetch, trainer.count, None, guidance
+    )
     for _ in range(settings.steps):
         training.advance()
     return pilot.eval().content

@@ -54,14 +54,16 @@ class Record:
     init: dict[str, Any]
     data: DataRecord
     environments: list[dict[str, Any]]
+    labels_used: str = ""  # a hash of the columns that training was given, if any
 
 
 def write_record(path: Path, record: Record) -> None:
     "Write `record` under the oldest format that can hold it, so that earlier releases open what they can."
     stored = asdict(record)
     is_new = record.architecture.pose or record.architecture.clustered or "window" in record.data.preparation
-    if not is_new:
+    if not (is_new := is_new or record.labels_used):
         del stored["architecture"]["pose"], stored["architecture"]["clustered"]
+        del stored["architecture"]["covariates"], stored["labels_used"]
     write_json(path, {"format": FORMAT if is_new else 2, **stored})
 
 # %% ../../nbs/store/record.ipynb #3f213395
@@ -96,6 +98,7 @@ def _architecture(stored: dict[str, Any]) -> Architecture:
         bottleneck_options=_bottleneck_options(stored),
         pose=pose_parts("pose", stored.get("pose", ())),
         clustered=flag("clustered", stored.get("clustered", False)),
+        covariates=tuple(map(dict, stored.get("covariates", ()))),
     )
 
 # %% ../../nbs/store/record.ipynb #4c119671
@@ -113,7 +116,7 @@ def read_record(path: Path) -> Record:
                     "channels": architecture.shape[0],
                 }
             parts = {"architecture": architecture, "data": _typed(DataRecord, stored["data"])}
-            record: Record = _typed(Record, stored | parts)
+            record: Record = _typed(Record, {"labels_used": ""} | stored | parts)
             return record
     except (OSError, ValueError, KeyError, TypeError, DevaeError) as error:
         raise DevaeError(

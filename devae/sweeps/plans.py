@@ -24,8 +24,8 @@ from ..methods.opening import Opening
 from ..methods.registry import BUILT_IN, METHODS
 from ..metrics.scoring import metric_names
 from ..run.evaluation import KNOWN
+from ..run.linear import BASELINES
 from ..run.recipes import NO_OPENING, resolve
-from .baselines import BASELINES
 from .trials import Trial
 
 # %% ../../nbs/sweeps/plans.ipynb #ba66e685

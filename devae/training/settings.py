@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..core.checks import choice, flag, fraction, number, positive, setting, whole
+from ..core.errors import DevaeError
 from ..model.clusters import cluster_count
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
@@ -18,6 +19,14 @@ from ..model.pose.frame import pose_parts
 # %% ../../nbs/training/settings.ipynb #f66432b9
 def _auto_or(name: str, value: Any, **bounds: float) -> float | str:
     return "auto" if isinstance(value, str) and value == "auto" else number(name, value, **bounds)
+
+
+def _column_names(name: str, value: Any) -> tuple[str, ...]:
+    "`value` (a list of names, or text such as `plate,day`) as distinct names."
+    names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
+        raise DevaeError(f"{name} must be a list of label columns, such as ['plate'], not {value!r}.")
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 @dataclass(frozen=True)
@@ -68,4 +77,10 @@ class Settings:
         (), "Give the pose coordinates of its own: true, or some of shift, scale, angle and flip.", pose_parts
     )
     clusters: int | str = setting(0, "A categorical latent with this many values, or 'auto'.", cluster_count)
+    covariates: tuple[str, ...] = setting(
+        (), "Label columns that the decoder is told, and that are kept out of the latents.", _column_names
+    )
+    supervise: tuple[str, ...] = setting(
+        (), "Label columns that each get a latent of their own.", _column_names
+    )
     spare_cores: int = setting(0, "How many of torch's CPU threads to leave unused.", whole, least=0)

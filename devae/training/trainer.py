@@ -17,6 +17,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..methods.guidance import Guidance
 from ..methods.protocol import Method
 from ..methods.stage import Batch, Stage
 from ..model.autoencoder import Model
@@ -89,20 +90,21 @@ class Trainer:
 
     def __init__(
         self, model: Model, method: Method, settings: Settings, seed: int, fetch: Fetch, count: int,
-        validation: Tensor | None = None,
+        validation: Tensor | None = None, guidance: Guidance | None = None,
     ) -> None:  # fmt: skip
         self.model, self.method, self.settings, self.seed = model, method.to(model.device), settings, seed
-        self.fetch, self.count = fetch, count
+        self.fetch, self.count, self.guidance = fetch, count, guidance
         self.optimizers = Optimizers(model.content, settings, method)
         self._autocast = pick_precision(settings.precision, model.device) == "bfloat16"
         replayable = (
             model.device.type == "cuda" and method.replayable and model.content is model and model.built_in
         )
-        self._graph = CudaGraphStep(model) if replayable else None
+        self._graph = CudaGraphStep(model) if replayable and guidance is None else None
         self.step, self.seconds = 0, 0.0
         self.rows: list[dict[Any, float]] = []
         self._sampled = indices_at(0, min(count, 4000), count, seed)
-        self.monitored = fetch(self._sampled[:128]).images.to(model.device)
+        monitored = fetch(self._sampled[:128])
+        self.monitored, self._monitored_rows = monitored.images.to(model.device), monitored.rows
         self.validation = None if validation is None else validation.to(model.device)
         self.criterion = VALIDATION if model.content is model else "validation_loss"
         self.best: dict[str, Tensor] = {}  # the weights with the lowest validation error, if they are kept
@@ -148,7 +150,10 @@ class Trainer:
         with torch.autocast(
             self.model.device.type, torch.bfloat16, enabled=self._autocast, cache_enabled=False
         ):
-            loss = self.method.loss_of_batch(self.model.content, batch, stage)
+            if self.guidance is None:
+                loss = self.method.loss_of_batch(self.model.content, batch, stage)
+            else:
+                loss = self.guidance.loss(self.method, self.model.content, batch, stage)
         loss.backward()
         self.optimizers.step(rate)
         return loss.detach()
@@ -163,11 +168,13 @@ class Trainer:
     def log(self) -> None:
         "Add a row to the history."
         progress = {"step": self.step, "images": self.step * self.settings.batch_size}
-        row = progress | measure(self.model, self.monitored)
+        with self.model.told(self.guidance and self.guidance.numbers[self._monitored_rows]):
+            row = progress | measure(self.model, self.monitored)
         if self.validation is not None:
-            row[VALIDATION] = measure(self.model, self.validation)["reconstruction"]
-            if self.criterion != VALIDATION:
-                row[self.criterion] = _loss(self.model, self.validation, float(self.settings.balance))
+            with self.model.told(self.guidance and self.guidance.validation):
+                row[VALIDATION] = measure(self.model, self.validation)["reconstruction"]
+                if self.criterion != VALIDATION:
+                    row[self.criterion] = _loss(self.model, self.validation, float(self.settings.balance))
             is_best = all(row[self.criterion] < each[self.criterion] for each in self.rows)
             if self.settings.early_stopping and is_best:
                 self.best = {name: weight.clone() for name, weight in self.model.state_dict().items()}

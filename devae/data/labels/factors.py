@@ -17,7 +17,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
-from ..dataset import Dataset
+from ..dataset import Dataset, label_table, unique_titles
 from .matching import match_rows
 from .objects import match_objects
 
@@ -81,15 +81,29 @@ def _as_classes(
     is_ordered = numbers is not None or len(levels) <= 2
     return classes, unique and not measured, values if is_ordered else values * np.nan
 
-# %% ../../../nbs/data/labels/factors.ipynb #de03d8a7
+# %% ../../../nbs/data/labels/factors.ipynb #26f72c88
 _COUNTER = re.compile(r"|unnamed.*|index|row|#|n[or]\.?|(.*[\W_])?id", re.IGNORECASE)
 
 
+def _as_given(
+    name: str, cells: pd.Series, classes: NDArray[np.int64], is_identifier: bool, values: NDArray[np.float64]
+) -> Any:
+    "The `values` of a column of numbers, or its text as categories; None if it says nothing."
+    if classes.max() < 1:
+        return None
+    first = np.unique(classes, return_index=True)[1][int(classes.min() < 0) :]
+    texts = [str(cell).strip() for cell in cells.iloc[first]]
+    numbers = [[_number(text.casefold(), *marks) for marks in (".,", ",.")] for text in texts[:2]]
+    if np.isnan(values).all() or np.isnan(numbers).all(1).any():
+        return None if is_identifier else pd.Categorical.from_codes(classes, pd.Index(texts))
+    return None if is_identifier and _COUNTER.fullmatch(name) else values
+
+# %% ../../../nbs/data/labels/factors.ipynb #de03d8a7
 def _factors(
     table: pd.DataFrame, as_given: bool, has_identifiers: bool, of_objects: bool = False
-) -> tuple[list[Any], list[Any], list[str], Any]:
-    "The classes, values and names of the columns that are factors, and which rows have a value in all."
-    factors, values, names, left_out = [], [], [], []
+) -> tuple[list[Any], list[Any], list[str], Any, list[tuple[str, Any]]]:
+    "The factors' classes, values and names; which rows have them all; and every column as it was given."
+    factors, values, names, left_out, columns = [], [], [], [], []
     semicolons = table.attrs.get("delimiter") == ";"
     complete = np.ones(len(table), bool)
     with_row = max(1, int(table.notna().any(axis=1).sum()))
@@ -97,6 +111,7 @@ def _factors(
         name = title if isinstance(title, str) and title else f"factor_{place}"
         is_measurement = of_objects and not _COUNTER.fullmatch(str(title))
         classes, is_identifier, numbers = _as_classes(name, column, semicolons, is_measurement)
+        columns.append((name, _as_given(name, column, classes, is_identifier, numbers)))
         if is_identifier and has_identifiers:
             left_out.append(f"{name} (it never repeats)")
         elif 2 * (classes >= 0).sum() < with_row:
@@ -111,8 +126,8 @@ def _factors(
             if (count := classes.max() + 1) > max(20, (classes >= 0).sum() / 5):
                 note(f"{name} has {count:,} classes of few images each, which inflates scores. Group them.")
     if left_out:
-        note(f"These columns are not used as factors: {', '.join(left_out)}.")
-    return factors, values, names, complete
+        note(f"These columns are not used as factors in scores: {', '.join(left_out)}.")
+    return factors, values, names, complete, columns
 
 # %% ../../../nbs/data/labels/factors.ipynb #d2491c1f
 def _are_indices(table: pd.DataFrame) -> bool:
@@ -120,6 +135,15 @@ def _are_indices(table: pd.DataFrame) -> bool:
         return False
     values = table.to_numpy(np.float64, na_value=np.nan)
     return bool((np.abs(values) < 2**53).all() and not (values % 1).any())
+
+
+def _with_columns(data: Dataset, columns: list[tuple[Any, Any]], given: pd.DataFrame) -> Dataset:
+    "`data` with those `columns` that are not None. Numbers that were `given` as categories stay classes."
+    titles = unique_titles([name for name, _ in columns])
+    kept = {title: each for title, (_, each) in zip(titles, columns, strict=True) if each is not None}
+    table = pd.DataFrame(kept, index=range(len(data)))
+    categorical = [title for title in given.select_dtypes("category") if title in table]
+    return replace(data, columns=table.astype(dict.fromkeys(categorical, "category")))
 
 
 def with_labels(data: Dataset, labels: Any) -> Dataset:
@@ -131,16 +155,21 @@ def with_labels(data: Dataset, labels: Any) -> Dataset:
         raise DevaeError(f"The labels are not a table ({error}). Pass a row per image.") from error
     table, by_name = (match_objects if data.objects else match_rows)(given, data, try_names=named)
     table.attrs = labels.attrs if is_table else {}
-    data = replace(data, labelled=None, label_values=None)
+    data = replace(data, labelled=None, label_values=None, columns=None)
     indices = not by_name and _are_indices(table)
     if indices and (not is_table or (table.nunique() == len(table)).all()):
         names = [name if isinstance(name, str) else f"factor_{i}" for i, name in enumerate(table.columns)]
-        return replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(names))
-    factors, values, names, complete = _factors(
+        data = replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(names))
+        return _with_columns(data, list(label_table(data).items()), given)
+    factors, values, names, complete, columns = _factors(
         table, indices, named, of_objects=by_name and bool(data.objects)
     )
+    data = _with_columns(data, columns, given)
     if not factors or not complete.any():
-        raise DevaeError("The labels have no factor, or no row without an empty cell. Check their columns.")
+        if label_table(data).empty:
+            raise DevaeError("The labels have no column that varies, except identifiers. Check them.")
+        note("There are no scores from these labels: they have no factor, or no row without an empty cell.")
+        return replace(data, factors=None, factor_names=())
     if not complete.all():
         note(f"{complete.sum():,} of {len(data):,} images have every label. Only they are scored.")
     data = replace(data, labelled=None if complete.all() else complete, label_values=np.stack(values, axis=1))
