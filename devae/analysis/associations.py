@@ -138,7 +138,7 @@ COLUMNS = ["latent", "label", "strength", "p", "significant", "low", "high", "si
 def associations(
     latents: Sequence[Variable], labels: pd.DataFrame, kinds: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    "A row for each of `latents` with each of `labels` that has three values or more. Rows are in random order."
+    "A row for each of `latents` with each of `labels` that has three values. Pass the images shuffled."
     kinds, groups = kinds or {}, defaultdict(list)
     for name, kind in kinds.items():
         if name not in labels:

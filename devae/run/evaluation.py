@@ -26,7 +26,6 @@ from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
 from ..metrics.spearman import best_spearman
 from ..model.autoencoder import Model
-from ..model.clusters import MOST_CLUSTERS
 from ..model.covariates import covariate_numbers
 from ..model.invariance import check_invariance
 from ..model.structured import StructuredModel
@@ -71,7 +70,7 @@ def _batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterato
 
 
 def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:
-    "The images at `indices`, in batches. Until the next is taken, `model` decodes with the batch's covariates."
+    "The images at `indices`, in batches. Until the next, `model` decodes with the batch's covariates."
     described, table = model.architecture.covariates, label_table(data)
     for name in (names := [each["name"] for each in described]):
         if name not in table:

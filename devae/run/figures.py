@@ -13,14 +13,18 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from ..core.checks import whole
 from ..core.errors import DevaeError
-from ..core.files import atomic
+from ..core.files import atomic, write_json
+from ..data.dataset import label_table
 from .codes import decode, encode
 from .evaluation import scored_indices
+from .findings import latent_titles, measurements, stored_associations
 from .loading import LoadedRun
 from ..store.folder import RunFolder
 from ..viz import charts, images, traversals
@@ -36,16 +40,7 @@ class Latents(NamedTuple):
 
 
 def describe_latents(run: LoadedRun) -> Latents:
-    "From the run's scores; or from its history, if it is unfinished and its data is gone."
-    scores, data = {}, run.record.data
-    with suppress(DevaeError):
-        scores = run.scores()
-    kl = scores.get("kl_per_latent") or run.history.filter(like="kl_").iloc[-1].tolist()
-    kl = [*kl, *[0.0] * len(run.model.coordinates)]
-    active, titles = run.model.bottleneck.active(kl), [""] * len(kl)
-    if information := scores.get("mutual_information"):
-        titles = traversals.factor_titles(information, data.factor_names, data.factor_entropies, active)
-    return Latents(kl, active, [run.names.given.get(latent, title) for latent, title in enumerate(titles)])
+    return Latents(run.kl(), run.active_latents(), latent_titles(run))
 
 # %% ../../nbs/run/figures.ipynb #acbdd16a
 def _clearest_first(examples: Tensor, means: Tensor) -> Tensor:
@@ -79,21 +74,38 @@ def plot_samples(run: LoadedRun, space: int = 0, seed: int = 0, channels: Any = 
     return images.plot_samples(decode(run, z, space), channels)
 
 
+def _unseen(run: LoadedRun) -> tuple[Tensor, Any, str]:
+    "Eight validation images, or else the run's examples; their covariates, if known; and what they are."
+    with suppress(DevaeError):
+        validation = run.validation_mask(data := run.open_data())
+        rows = np.arange(len(data)) if validation is None else np.flatnonzero(validation)
+        rows = rows[scored_indices(len(rows))[:8]]
+        covariates = label_table(data).iloc[rows][run.labels_used().get("covariates", [])]
+        return data.images(rows), covariates, "Training images" if validation is None else "Validation images"
+    return run.examples()[:8], None, "Stored examples, most of them from training"
+
+
 def plot_reconstructions(run: LoadedRun, channels: Any = None) -> Picture:
-    originals, generator, rows = run.examples()[:8], torch.Generator().manual_seed(0), []
+    (originals, covariates, title), generator, rows = _unseen(run), torch.Generator().manual_seed(0), []
     for space in range(run.record.architecture.spaces):
         mean, logvar = (part.to(run.model.device) for part in encode(run, originals, space))
-        rows.append(decode(run, run.model.bottleneck.sample(mean, logvar, generator), space))
-    return images.plot_reconstructions(originals, rows, channels)
+        rows.append(decode(run, run.model.bottleneck.sample(mean, logvar, generator), space, covariates))
+    return images.plot_reconstructions(originals, rows, channels, title)
 
 # %% ../../nbs/run/figures.ipynb #437291f9
 def plot_information(run: LoadedRun) -> Picture:
+    "The associations; or the mutual information, for a run of 0.2 whose data is gone."
+    if not (table := stored_associations(run)).empty:
+        active = dict(zip(run.names.by_identifier(), run.active_latents(), strict=True))
+        return charts.plot_associations(
+            table.assign(significant=table.significant & table.latent.map(active)), run.names.given
+        )
     data, scores = run.record.data, run.scores()
     if "mutual_information" not in scores:
         raise DevaeError(f"The heat map needs labels that vary, and {data.name} has none. Train with labels.")
-    return charts.plot_information(
-        scores["mutual_information"], data.factor_names, run.names.given, run.model.coordinates
-    )
+    values = pd.DataFrame(scores["mutual_information"], list(run.names.by_identifier()), data.factor_names)
+    scale = "mutual information (nats),\nnot corrected for chance"
+    return charts.plot_heat_map(values, scale, run.names.given, max(values.to_numpy().max(), 0.1))
 
 
 def plot_clusters(run: LoadedRun, channels: Any = None) -> Picture:
@@ -126,7 +138,8 @@ def save_results(run: LoadedRun, folder: RunFolder) -> None:
         "reconstructions": plot_reconstructions,
         "history": plot_history,
     }
-    if "mutual_information" in run.scores():
+    write_json(folder.path / "analysis.json", measurements(run))
+    if not stored_associations(run).empty:
         plots["information"] = plot_information
     if "cluster" in run.model.coordinates:
         plots["clusters"] = plot_clusters

@@ -7,7 +7,7 @@ __all__ = ['FEW_LABELS', 'SPREAD_TO', 'named_columns', 'guidance_for']
 
 # %% ../../nbs/run/known_labels.ipynb #edbf2c85
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 

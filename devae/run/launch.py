@@ -8,7 +8,7 @@ __all__ = ['train']
 # %% ../../nbs/run/launch.ipynb #5d9ea3f8
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -25,15 +25,15 @@ from ..methods.stage import Batch
 from ..model.structured import model_for
 from .evaluation import example_images
 from .figures import save_results
+from .findings import diagnose
 from .identity import claim_any_folder, preparation_of, require_same
 from .known_labels import guidance_for
 from .loading import LoadedRun
 from .planning import Plan, build_method, inherited_from, plan, require_layers
 from .recipes import RunSettings, resolve
-from .reporting import latent_findings
 from .structure import begin_structure, finish_structure
 from .trained import Run
-from .validation import overfitting, validation_mask
+from .validation import validation_mask
 from ..store.folder import RunFolder, section
 from ..store.record import Record
 from ..training.callbacks import Callback, Progress, progress_bar
@@ -137,11 +137,11 @@ def _fit_in(
 
 def _save_and_diagnose(folder: RunFolder, data: Dataset, own: dict[str, Any]) -> Run:
     run = LoadedRun(folder, own, data)
+    for latent, name in enumerate(run.labels_used().get("supervise", [])):
+        with suppress(DevaeError):  # a title that cannot be a latent's name, such as x in a run with pose
+            run.names.rename(latent, name)
     save_results(run, folder)
-    some = data.images(range(0, len(data), max(1, len(data) // 256)))
-    for finding in overfitting(run.scores(), some, run.record.architecture.likelihood):
-        note(str(finding))
-    for finding in latent_findings(run, None):
+    for finding in diagnose(run):
         note(str(finding))
     return Run(run)
 

@@ -42,10 +42,12 @@ class LinearModel(Model):
 MOST_IMAGES, MOST_VALUES = 10_000, 2**26
 
 
-def sample_rows(data: Dataset, validation: NDArray[np.bool_] | None, seed: int) -> NDArray[np.int64]:
+def sample_rows(
+    data: Dataset, validation: NDArray[np.bool_] | None, seed: int, most: int = MOST_IMAGES
+) -> NDArray[np.int64]:
     "The training images that a baseline is fitted on."
     training = np.arange(len(data)) if validation is None else np.flatnonzero(~validation)
-    count = min(len(training), MOST_IMAGES, MOST_VALUES // math.prod(data.shape))
+    count = min(len(training), most, MOST_VALUES // math.prod(data.shape))
     return np.sort(np.random.default_rng(seed).choice(training, count, replace=False))
 
 

@@ -7,6 +7,7 @@ __all__ = ['load_weights', 'LoadedRun', 'copy_run']
 
 # %% ../../nbs/run/loading.ipynb #59afe132
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from torch import Tensor
 
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
-from ..core.files import is_shipped
+from ..core.files import is_shipped, write_json
 from ..data.dataset import Dataset
 from ..data.sources import open_images
 from ..model.autoencoder import Model
@@ -71,6 +72,7 @@ class LoadedRun:
             folder, self.record.architecture.latents, not is_shipped(self.path), self.model.coordinates
         )
         self._scores = self.saved_scores
+        self.remembered: dict[str, Any] = {}  # results of analyses, which their own modules compute or read
 
     def __str__(self) -> str:
         what = f"{self.record.method} on {self.record.data.name}"
@@ -95,6 +97,23 @@ class LoadedRun:
             validation_mask(data, fraction) if fraction and data.digest == self.record.data.digest else None
         )
 
+    def labels_used(self) -> dict[str, list[str]]:
+        "The label columns that training was given, as the scores list them."
+        names = ("covariates", "supervise") if self.record.labels_used else ()
+        return {name: self.record.settings[name] for name in names if self.record.settings[name]}
+
+    def active_latents(self) -> list[bool]:
+        "For each entry of the code. From the scores; or from the history, if they cannot be had."
+        return self.model.bottleneck.active(self.kl())
+
+    def kl(self) -> list[float]:
+        "Each latent's mean KL, and then 0 for each named coordinate."
+        scores = {}
+        with suppress(DevaeError):  # an unfinished run whose data is gone
+            scores = self.scores()
+        kl = scores.get("kl_per_latent") or self.history.filter(like="kl_").iloc[-1].tolist()
+        return [*kl, *[0.0] * len(self.model.coordinates)]
+
     def examples(self) -> Tensor:
         "A few training images: the saved ones, unless the user has deleted them."
         return example_images(self.open_data()) if self.saved_examples is None else self.saved_examples
@@ -103,8 +122,9 @@ class LoadedRun:
         "The scores saved at the end of training. Without those, they are computed once."
         if not self._scores:
             data = self.open_data()
-            self._scores = evaluate(
-                self.model.eval(), data, validation=self.validation_mask(data), default=CHEAP
+            self._scores = (
+                evaluate(self.model.eval(), data, validation=self.validation_mask(data), default=CHEAP)
+                | self.labels_used()
             )
         return self._scores
 
@@ -114,4 +134,6 @@ def copy_run(run: LoadedRun, folder: RunFolder) -> LoadedRun:
     RunFolder(run.path).copy_to(folder)
     if not run.names.stored and run.names.given:
         run.names.write(folder)
+    if run.remembered.get("stability"):
+        write_json(folder.path / "stability.json", run.remembered["stability"])
     return LoadedRun(folder, run.own_networks(), run.data)

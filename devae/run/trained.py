@@ -8,7 +8,7 @@ __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 # %% ../../nbs/run/trained.ipynb #c839304a
 import copy
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,11 +22,15 @@ from ..core.files import ASSETS
 from ..model.autoencoder import Model
 from . import figures
 from .aligning import aligned_batches
-from .codes import decode, encode
+from .codes import codes_table, decode, encode
 from .evaluation import evaluate, invariance_table
 from .exporting import write_onnx
+from .findings import associations_of
 from .loading import LoadedRun, copy_run
+from .mapping import plot_map
 from .reporting import notebook_card, write_report
+from .searching import neighbours, outliers
+from .seeds import stability_of
 from ..store.folder import RunFolder
 from ..viz.canvas import Picture
 
@@ -42,6 +46,7 @@ class Run:
     def __copy__(self) -> "Run":
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), loaded=copy.copy(self.loaded))  # so that it can be given another model
+        twin.loaded.remembered = dict(self.loaded.remembered)
         return twin
 
     def __repr__(self) -> str:
@@ -88,9 +93,41 @@ class Run:
         """
         return encode(self.loaded, images, space)
 
-    def decode(self, z: Any, space: int = 0) -> Tensor:
-        "The images (n, C, H, W) in [0, 1] for the codes `z` (n, latents)."
-        return decode(self.loaded, z, space)
+    def decode(self, z: Any, space: int = 0, *, covariates: Any = None) -> Tensor:
+        """The images (n, C, H, W) in [0, 1] for the codes `z` (n, latents).
+
+        `covariates` sets those of the run by name, to one value or to one for each code. The default is the
+        most frequent class, or the mean.
+        """
+        return decode(self.loaded, z, space, covariates)
+
+    def codes(self, data: Any = None) -> pd.DataFrame:
+        "A row for each image of `data`, by default the training data, and a column for each of `names`."
+        return codes_table(self.loaded, data)
+
+    def associations(self, data: Any = None, *, kinds: Mapping[str, str] | None = None) -> pd.DataFrame:
+        """How strongly each latent goes with each label of `data`, and whether that is beyond chance.
+
+        `kinds` says how to read a label: as a "measurement", as "classes", or in "degrees" or "radians".
+        """
+        return associations_of(self.loaded, data, kinds)
+
+    def stability(self, others: Any = None, *, data: Any = None) -> pd.DataFrame:
+        """Each active latent's best match in the runs `others`, which have other seeds.
+
+        The result is stored with the run, and is returned if `others` is left out.
+        """
+        given = [] if others is None else others if isinstance(others, list | tuple) else [others]
+        runs = [each if isinstance(each, Run) else load(each) for each in given]
+        return stability_of(self.loaded, [each.loaded for each in runs], data)
+
+    def neighbours(self, images: Any, k: int = 10, *, data: Any = None) -> pd.DataFrame:
+        "The `k` images of `data` nearest to each of `images`, which may also be names from `data`."
+        return neighbours(self.loaded, images, k, data)
+
+    def outliers(self, k: int = 20, *, data: Any = None) -> pd.DataFrame:
+        "The `k` most unusual images of `data`, by default the training data."
+        return outliers(self.loaded, k, data)
 
     def aligned(self, images: Any = None) -> Tensor:
         "With pose: `images`, by default the training data, centred, upright and at one size."
@@ -106,7 +143,8 @@ class Run:
     ) -> dict[str, Any]:
         "Scores on `data`, by default the training data. `codes` is 'means' or 'samples'."
         data, space = self.loaded.open_data(data), self.loaded.check_space(space)
-        return evaluate(self.model.eval(), data, metrics, space, codes, self.loaded.validation_mask(data))
+        scores = evaluate(self.model.eval(), data, metrics, space, codes, self.loaded.validation_mask(data))
+        return scores | self.loaded.labels_used()
 
     def check_invariance(self, data: Any = None) -> pd.DataFrame:
         "How far each space moves the correlations and, with labels, the mutual information and MIG."
@@ -124,16 +162,22 @@ class Run:
         return figures.plot_samples(self.loaded, space, seed, channels)
 
     def plot_reconstructions(self, *, channels: Any = None) -> Picture:
-        "Some training images, and their reconstruction in each space."
+        "Some validation images, and their reconstruction in each space."
         return figures.plot_reconstructions(self.loaded, channels)
 
     def plot_information(self) -> Picture:
-        "The mutual information of each latent with each factor, as a heat map."
+        "The associations that are beyond chance, as a heat map."
         return figures.plot_information(self.loaded)
 
     def plot_clusters(self, *, channels: Any = None) -> Picture:
         "Each cluster's decoded centre, and some of its members."
         return figures.plot_clusters(self.loaded, channels)
+
+    def plot_map(
+        self, color: str | None = None, *, x: str | None = None, y: str | None = None, data: Any = None
+    ) -> Picture:
+        "A point for each image, coloured by a label or a latent. `x` and `y` are latents, or a t-SNE."
+        return plot_map(self.loaded, color, x, y, data)
 
     def plot_history(self) -> Picture:
         "The reconstruction error and each latent's KL over training."

@@ -8,7 +8,7 @@ __all__ = ['Checkpoint', 'section', 'as_section', 'RunFolder']
 # %% ../../nbs/store/folder.ipynb #b53d2d6b
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -165,6 +165,14 @@ class RunFolder:
         if not self.has("examples.safetensors"):
             return None
         return read_tensors(self.path / "examples.safetensors")[0]["images"].float()
+
+    def read_results(self, name: str, keys: Sequence[str]) -> dict[str, Any] | None:
+        "The JSON file `name`, which must have `keys` and can be computed again; None if there is none."
+        try:
+            stored = json.loads((self.path / name).read_bytes()) if self.has(name) else None
+            return None if stored is None else {key: stored[key] for key in keys}
+        except (OSError, ValueError, TypeError, KeyError) as error:
+            raise DevaeError(f"{self.path / name} is damaged ({error!r}). Delete it.") from error
 
     def write_scores(self, scores: dict[str, Any]) -> None:
         write_json(self.path / "scores.json", scores)

@@ -58,6 +58,12 @@ class Names:
         "Every latent's name (`z0`, `z1`, … where none was given), and then those of the coordinates."
         return [*(self.given.get(latent, f"z{latent}") for latent in range(self.latents)), *self.coordinates]
 
+    def by_identifier(self) -> dict[str, str]:
+        "The names in `all`, by what the latents are called before they are renamed."
+        return dict(
+            zip([*(f"z{i}" for i in range(self.latents)), *self.coordinates], self.all(), strict=True)
+        )
+
     def write(self, folder: RunFolder) -> None:
         write_json(folder.path / self.path.name, {f"z{i}": name for i, name in sorted(self.given.items())})
 

@@ -65,13 +65,13 @@ def plot_grid(
 ) -> Picture:
     "Images (rows, columns, C, H, W) as a figure, with labels along the `top` and the `left`."
     rows, columns, _, side, _ = images.shape
-    picture = Picture(max(0.8 * columns + 0.7, 3.2), 0.8 * rows + 0.2 + 0.4 * bool(top) + 0.3 * bool(title))
+    picture = Picture(max(0.8 * columns + 0.7, 3.2), 0.8 * rows + 0.2 + 0.5 * bool(top) + 0.3 * bool(title))
     axis = picture.subplots()
     axis.imshow(mosaic(images), interpolation="nearest")
     centres = np.arange(max(rows, columns)) * (side + GAP) + (side - 1) / 2
     axis.set_xticks(centres[: len(top)], top, parse_math=False, usetex=False)
     axis.set_yticks(centres[: len(left)], left)
-    axis.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=9)
+    axis.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
     axis.set_frame_on(False)
     axis.set_title(title, fontsize=10)
     return picture

@@ -32,10 +32,12 @@ def summary_html(name: str, count: int, images: Tensor, factors: Mapping[str, in
     )
 
 # %% ../../nbs/viz/images.ipynb #39ab320a
-def plot_reconstructions(images: Tensor, reconstructions: Sequence[Tensor], channels: Any = None) -> Picture:
+def plot_reconstructions(
+    images: Tensor, reconstructions: Sequence[Tensor], channels: Any = None, title: str = ""
+) -> Picture:
     "`images` (n, C, H, W) in a row, and under them their `reconstructions` from each latent space."
     left = ["data", *(f"space {space}" for space in range(len(reconstructions)))]
-    return plot_grid(in_colour(torch.stack([images, *reconstructions]), channels), left=left)
+    return plot_grid(in_colour(torch.stack([images, *reconstructions]), channels), left=left, title=title)
 
 # %% ../../nbs/viz/images.ipynb #4b673f5e
 SAMPLE_COUNT = 32

@@ -67,7 +67,15 @@ def _glossary(parts: Sequence[Card | Section]) -> list[Term]:
     return [term for term in TERMS.values() if term in used]
 
 # %% ../../nbs/viz/report.ipynb #34c42d5b
-_LINKS = """{% macro link(text, term) %}<a href="#term-{{ term.anchor }}">{{ text }}</a>{% endmacro %}
+_LINKS = """{% macro link(text, term) -%}
+<a href="#term-{{ term.anchor }}" title="{{ term.definition | replace('`', '') }}">
+{{- text }}</a>{% endmacro %}
+{% macro explained(text) %}
+{% for piece, term in text | split_terms %}
+{% if term %}<abbr title="{{ term.definition | replace('`', '') }}">{{ piece }}</abbr>
+{%- else %}{{ piece }}{% endif %}
+{% endfor %}
+{% endmacro %}
 {% macro linked(text) %}
 {% for piece, term in text | split_terms %}{{ link(piece, term) if term else piece }}{% endfor %}
 {% endmacro %}
@@ -75,9 +83,9 @@ _LINKS = """{% macro link(text, term) %}<a href="#term-{{ term.anchor }}">{{ tex
 {% for term in terms %}{{ link(term.title, term) }}{{ "." if loop.last else ", " }}{% endfor %}</small>
 {% endif %}{% endmacro %}"""
 
-_CARD = """{% from "links" import linked, see %}
+_CARD = """{% from "links" import explained, linked, see %}
 <div class="tex2jax_ignore mathjax_ignore" style="overflow-wrap: anywhere">
-<p><b>{{ card.title }}</b><br>{{ linked(card.facts) if glossary else card.facts }}</p>
+<p><b>{{ card.title }}</b><br>{{ linked(card.facts) if glossary else explained(card.facts) }}</p>
 <div style="display: flex; flex-wrap: wrap; gap: 6px">
 {% for caption, move in card.moves %}
 <div style="width: {{ side }}px; text-align: center; font-size: 85%">
@@ -87,7 +95,8 @@ _CARD = """{% from "links" import linked, see %}
 {% endfor %}
 </div>
 <ul>{% for each in card.findings %}
-<li><b>{{ each.problem }}</b> {{ each.remedy }} {{ see(each | see_also) if glossary else "" }}</li>
+<li>{{ each.problem }} {% if each.remedy %}<b>Next step: {{ each.remedy }}</b>{% endif %}
+{{ see(each | see_also) if glossary else "" }}</li>
 {% endfor %}</ul>
 </div>"""
 

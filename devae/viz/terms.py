@@ -210,7 +210,7 @@ _TRAINING = [
     Term(
         "overfitting", "Overfitting", ["overfitting", "overfit"],
         "The model has memorised its training images: its reconstruction error is much higher on the "
-        "validation set than on them. More images or fewer steps help.",
+        "validation set than on them. More images help.",
     ),
     Term(
         "sweep", "Sweep", ["sweep"],
@@ -219,7 +219,7 @@ _TRAINING = [
     ),
     Term(
         "linear-baseline", "Linear baseline", ["linear baseline", "PCA", "FastICA"],
-        "A linear code that a sweep scores beside its runs, to show what a VAE adds. PCA keeps the "
+        "A linear code that is scored beside the runs, to show what a VAE adds. PCA keeps the "
         "directions in which the images vary most. FastICA rotates these to make them as independent as it "
         "can, and so has the same `squared_error`.",
     ),
@@ -230,8 +230,8 @@ _SCORES = [
     Term(
         "factor", "Factor", ["factor"],
         "A factor of variation: a property in which the images differ, such as position, size or colour. "
-        "Labels give the true factors. They are used to score a model and to title its latents. No "
-        "built-in method trains on them.",
+        "Labels give the true factors. They are used to score a model and to title its latents. Training "
+        "sees only the labels that you name for it.",
     ),
     Term(
         "disentanglement", "Disentanglement", ["disentanglement", "disentangle", "disentangled", "entangled"],
@@ -295,8 +295,34 @@ _SCORES = [
     ),
 ]  # fmt: skip
 
+# %% ../../nbs/viz/terms.ipynb #ecbf4ca7
+_ANALYSIS = [
+    Term(
+        "association", "Association", ["association"],
+        "How closely a latent goes with a label. Its `strength`, from 0 to 1, is a rank correlation for a "
+        "measurement, a circular correlation for an angle, and a correlation ratio for classes. `p` is how "
+        "often shuffled labels gave any pair as strong, and a pair is `significant` if that is at most 0.01. "
+        "`low` and `high` bound an approximate 95% interval.",
+    ),
+    Term(
+        "stability", "Stability", ["stability"],
+        "Whether training with another seed gives a latent again. Its `correlation` is the median rank "
+        "correlation with its match in each other run, and it `reproduces` if that is at least 0.8.",
+    ),
+    Term(
+        "covariate", "Covariate", ["covariate"],
+        "A nuisance that is known for every image, such as the plate or the person. The decoder is told the "
+        "labels in `covariates`, and training keeps them out of the latents.",
+    ),
+    Term(
+        "supervise", "Supervised latent", ["supervised latent"],
+        "A latent that was trained to follow a label in `supervise`. Its association with that label, on "
+        "the images that had it in training, is no evidence of anything.",
+    ),
+]  # fmt: skip
+
 # %% ../../nbs/viz/terms.ipynb #00fa7bb3
-_ALL = [*_VAE, *_LATENTS, *_DEVAE, *_TRAINING, *_SCORES]
+_ALL = [*_VAE, *_LATENTS, *_DEVAE, *_TRAINING, *_SCORES, *_ANALYSIS]
 TERMS = {term.anchor: term for term in sorted(_ALL, key=lambda term: term.anchor)}
 
 _BY_SPELLING = {spelling.casefold(): term for term in _ALL for spelling in term.spellings}
