@@ -9,7 +9,7 @@ __all__ = ['load_weights', 'LoadedRun', 'copy_run']
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -88,7 +88,13 @@ class LoadedRun:
         "`source`, prepared as the training images were; by default, the training data."
         if source is None and self.data is None:
             self.data = reopen(self.record.data)
-        return open_images(self.data if source is None else source, preparation_of(self.record.data), masks)
+        source, last = self.data if source is None else source, self.remembered.get("data", ())
+        if masks is None and any(source is each for each in last):
+            return cast(Dataset, last[1])  # which knows its digest by now
+        opened = open_images(source, preparation_of(self.record.data), masks)
+        if isinstance(source, Dataset) and masks is None:  # anything else may change
+            self.remembered["data"] = source, opened
+        return opened
 
     def validation_mask(self, data: Dataset) -> NDArray[np.bool_] | None:
         "The run's validation set, if it has one and `data` is its training data."

@@ -17,8 +17,10 @@ from numpy.typing import NDArray
 from ..analysis.similarity import nearest, outlier_scores
 from ..core.checks import whole
 from ..data.dataset import Dataset
+from ..data.sources import open_images
 from .codes import all_codes, encode, features, index_of
 from .evaluation import told_batches
+from .identity import preparation_of
 from .loading import LoadedRun
 
 # %% ../../nbs/run/searching.ipynb #d0fbd863
@@ -46,9 +48,12 @@ def nearest_rows(run: LoadedRun, data: Dataset, means: Any, k: int) -> tuple[NDA
 
 def neighbours(run: LoadedRun, images: Any, k: int = 10, source: Any = None) -> pd.DataFrame:
     "For each of `images`, the `k` nearest in `source`, which by default is the training data."
-    k, index = whole("k", k), index_of(data := run.open_data(source))
+    k, data = whole("k", k), run.open_data(source)
+    if run.remembered.get("index", [None])[0] is not data:  # a million names take a second to index
+        run.remembered["index"] = data, index_of(data)
+    index = run.remembered["index"][1]
     if (own := _rows_named(index, images)) is None:
-        names = index_of(queries := run.open_data(images))
+        names = index_of(queries := open_images(images, preparation_of(run.record.data)))
         distances, rows = nearest_rows(run, data, encode(run, queries)[0], k)
     else:
         names, (distances, rows) = index[own], nearest_rows(run, data, all_codes(run, data)[own], k + 1)

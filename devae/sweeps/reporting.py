@@ -9,6 +9,7 @@ __all__ = ['save_figures', 'write_sweep_report']
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,9 @@ def _read_scores(folder: Path) -> pd.DataFrame:
     try:
         table = pd.read_csv(folder / "scores.csv", dtype=str, keep_default_na=False)
         scores = [*_HEADLINES, *(name for name in table.columns if name.startswith(_PER_FACTOR))]
-        return table[_TEXT_COLUMNS].join(table.filter(scores).replace("", "nan").astype(float))
+        return table[[*_TEXT_COLUMNS, *table.filter(["labels used"])]].join(
+            table.filter(scores).replace("", "nan").astype(float)
+        )
     except (OSError, ValueError, KeyError) as error:
         raise DevaeError(
             f"{folder} has no valid scores.csv ({error}). Run the sweep again, and let it finish."
@@ -115,6 +118,32 @@ def _left_out(folder: Path) -> Iterator[Section]:
             raise DevaeError(f"{path} is damaged ({error}). Run the sweep again.") from error
         yield Section("Data that was left out", "These optional data sets were not found.", table=table)
 
+# %% ../../nbs/sweeps/reporting.ipynb #e6e6cdb6
+_RANKED_BY = {"mig": 1, "squared_error": -1, "reconstruction": -1}  # and whether higher is better
+
+
+def _winner(runs: pd.DataFrame) -> dict[str, Any] | None:
+    "The best label among the `runs` on one data set; None if they cannot be ranked."
+    score = next((name for name in _RANKED_BY if name in runs and runs[name].notna().all()), None)
+    if score is None or runs.label.nunique() < 2:
+        return None
+    sign = _RANKED_BY[score]
+    seeds = (sign * runs[score]).groupby(runs.label).agg(["median", "min", "max", "size"])
+    seeds = seeds.sort_values("median", ascending=False, kind="stable")
+    best, rest = seeds.iloc[0], seeds.iloc[1:]
+    if len(rivals := rest.index[rest["max"] >= best["min"]]):
+        verdict = f"No: its seeds overlap with those of {', '.join(rivals)}."
+    elif min(best["size"], rest["size"].iloc[0]) < 2:
+        verdict = "Unknown: that needs more than one seed."
+    else:
+        verdict = "Yes: each of its seeds beats every other run."
+    medians = {
+        "median": sign * best["median"],
+        "second": rest.index[0],
+        "its median": sign * rest["median"].iloc[0],
+    }
+    return {"by": score, "best": seeds.index[0]} | medians | {"clear?": verdict}
+
 # %% ../../nbs/sweeps/reporting.ipynb #113daa27
 def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     done, failed = table[table.error == ""], table[table.error != ""]
@@ -122,14 +151,19 @@ def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     if not failed.empty:
         text = "These are left out of the medians. Run the sweep again to retry them."
         yield Section("Failed runs", text, table=failed[["data", "label", "seed", "error"]])
+    by_data = done[done.space == "0"].groupby("data", sort=False)
+    if winners := [{"data": name} | found for name, runs in by_data if (found := _winner(runs))]:
+        yield Section("Who won?", "By the median over the seeds, in space 0.", table=pd.DataFrame(winners))
     groups = done.groupby(["data", "label", "space"], sort=False)
-    medians = groups[list(done.filter(_HEADLINES))].median().assign(seeds=groups.size()).reset_index()
+    medians = groups[list(done.filter(_HEADLINES))].median().assign(seeds=groups.size())
+    medians = medians.join(groups[list(done.filter(["labels used"]))].first()).reset_index()
     text = "Medians over the seeds. scores.csv has every run and score."
     first = _first_runs(done, folder / "runs")
     poses = [RunFolder(folder / "runs" / name).read_record().architecture.pose for name in first.run]
     if any(poses):
         posed = ", ".join(first.label[list(map(bool, poses))].unique())
         text += f" These were told that each image shows one object, whose pose they take out: {posed}."
+    text += " A row that was trained with labels names them." * ("labels used" in done)
     yield Section("Scores", text, table=medians)
     if not (by_factor := _by_factor(done)).empty:
         yield Section("Scores for each factor", "Medians over the seeds.", table=by_factor)
@@ -137,9 +171,11 @@ def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     figures = [path.read_bytes() for path in paths if "-traversals." not in path.name]
     yield Section("Figures", "For each data set, in the order of the table.", figures)
     yield Section("The runs", "The first seed of each label, for up to 12 labels.")
-    for name in first.run[:12]:
-        run = load(folder / "runs" / name)
-        yield card_of(run.loaded, run.scores, most=8)
+    for row in first[:12].itertuples():
+        run = load(folder / "runs" / str(row.run))
+        yield replace(
+            card_of(run.loaded, run.scores, most=8), title=f"{row.label} on {row.data}, seed {row.seed}"
+        )
 
 
 def write_sweep_report(folder: Path, path: str | os.PathLike[str] | None) -> Path:

@@ -52,6 +52,8 @@ def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[
         return [common | _score_columns(scores, data.factor_names) | stored_fit(folder) for scores in spaces]
     run = load(folder)
     cost = {"images": run.step * run.settings["batch_size"], "seconds": round(run.seconds, 1)}
+    if used := [label for labels in run.loaded.labels_used().values() for label in labels]:
+        common["labels used"] = ", ".join(used)
     rows = []
     for space, scores in enumerate(spaces):
         row = common | {"space": space} | _score_columns(scores, data.factor_names)
