@@ -138,8 +138,10 @@ def _tell(table: Any, path: Path | None) -> None:
 # %% ../nbs/cli.ipynb #9a2a4a61
 def _train_and_tell(arguments: dict[str, Any], seeds: int) -> None:
     run = devae.train(**arguments)
-    more = range(run.record.seed + 1, run.record.seed + seeds)
-    others = [devae.train(**arguments | {"seed": n, "out": run.path / "seeds" / str(n)}) for n in more]
+    others = []
+    for seed in range(run.record.seed + 1, run.record.seed + seeds):
+        arguments.update(seed=seed, out=run.path / "seeds" / str(seed))
+        others.append(devae.train(**arguments))
     _print_scores(run.scores, run.record.data.factor_names, run.model.coordinates)
     print(f"\nTrained for {sum(each.seconds for each in (run, *others)) / 60:.1f} minutes.")
     if others:

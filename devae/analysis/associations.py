@@ -81,7 +81,7 @@ def _measure(
     observed = next(sums).astype(np.float64)
     highest = np.array([_normal_score((count - 1) * each, freedom).max() for each in sums])
 
-    plain = np.outer(*([each.kind == "measurement" for each in side] for side in (labels, latents)))
+    plain = np.array([[a.kind == b.kind == "measurement" for b in latents] for a in labels])
     chance = np.where(plain, 0, freedom / (count - 1))
     strengths = np.sqrt(((observed - chance) / np.maximum(smaller - chance, 1e-3)).clip(0, 1))
     scores, pairs = _normal_score((count - 1) * observed, freedom), []
@@ -139,7 +139,7 @@ def associations(
     latents: Sequence[Variable], labels: pd.DataFrame, kinds: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
     "A row for each of `latents` with each of `labels` that has three values. Pass the images shuffled."
-    kinds, groups = kinds or {}, defaultdict(list)
+    kinds, groups = kinds or {}, defaultdict[bytes, list[Variable]](list)
     for name, kind in kinds.items():
         if name not in labels:
             raise unknown("label", name, labels.columns)
@@ -163,7 +163,7 @@ def associations(
     margin = 1.96 * np.sqrt((1 + table.strength**2 / 2) / np.maximum(table.images - 3, 1e-9))
     table = table.assign(low=np.tanh(centre - margin).clip(0), high=np.tanh(centre + margin))
     by_label = dict(iter(table.groupby("label", sort=False)))
-    chosen = [_clearest_reading(by_label[name]) for name in labels if name in by_label]
+    chosen = [_clearest_reading(by_label[name]) for name in labels.columns if name in by_label]
     return pd.concat(chosen, ignore_index=True)[COLUMNS]
 
 # %% ../../nbs/analysis/associations.ipynb #2adcc644

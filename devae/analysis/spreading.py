@@ -25,9 +25,8 @@ def _kernel(points: NDArray[Any], known: NDArray[np.int64]) -> NDArray[np.float6
     graph = kneighbors_graph(points, min(10, count - 1))
     solve = splu(sparse.csc_array(laplacian(graph + graph.T) + 0.01 * sparse.identity(count))).solve
     along = solve(solve((np.arange(count)[:, None] == known) - 1 / count))
-    return (
-        np.asarray(rbf_kernel(points, points[known], gamma=0.5) + along / along[known].diagonal().mean()) / 2
-    )
+    both = rbf_kernel(points, points[known], gamma=0.5) + along / along[known].diagonal().mean()
+    return np.asarray(both / 2)
 
 # %% ../../nbs/analysis/spreading.ipynb #9b765f0f
 def spread(views: Sequence[NDArray[Any]], labels: NDArray[Any]) -> tuple[NDArray[np.float64], float]:

@@ -52,7 +52,7 @@ def _as_numbers(covariate: Mapping[str, Any], given: Any) -> Any:
         for text in sorted(set(map(_text, distinct)) - set(index)):
             raise unknown(f"class of the covariate {name!r} called", text, covariate["classes"][:30])
         return np.array([index[_text(value)] for value in distinct])[places]
-    if not np.isfinite(values := pd.to_numeric(distinct, errors="coerce").to_numpy(float)).all():
+    if not np.isfinite(values := pd.to_numeric(pd.Series(distinct), errors="coerce").to_numpy(float)).all():
         raise DevaeError(f"The covariate {name!r} is a measurement. Pass numbers.")
     return ((values - covariate["mean"]) / covariate["std"])[places]
 

@@ -178,7 +178,8 @@ def _write_anndata(
 
     obs = labels.set_axis(codes.index.astype(str).astype(object).rename(None))
     for name in obs.select_dtypes("category"):  # older releases of anndata cannot write pandas' own strings
-        obs[name] = obs[name].cat.rename_categories(obs[name].cat.categories.astype(str).astype(object))
+        categories = obs[name].cat.categories.astype(str).astype(object)
+        obs[name] = pd.Categorical.from_codes(obs[name].cat.codes, categories)
     obs.columns = obs.columns.str.replace("/", "\u2215")  # in HDF5 a slash would start a group
     var, means = pd.DataFrame(index=codes.columns.astype(object)), codes.to_numpy(np.float32)
     stored = anndata.AnnData(

@@ -80,7 +80,7 @@ class _Layout:
         square = interpolate(images, max(self.sides), mode="bilinear", antialias=True)
         values = pad(square, [-margin for margin in self._margins])
         values = values.movedim(1, 3) if self._channels_last else values
-        return values.numpy().reshape(-1, *self.row) * self.span + self.low
+        return np.asarray(values.numpy().reshape(-1, *self.row) * self.span + self.low)
 
 # %% ../../nbs/run/estimator.ipynb #2433337a
 class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -120,13 +120,10 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         size, state = self.size or (32 if max(layout.sides) <= 32 else 64), self.random_state
         seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
         images = torch.cat([layout.images(X[start : start + 256], size) for start in range(0, len(X), 256)])
-        named = {
-            name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps", "device")
-        }
+        asked = {name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps")}
+        asked |= {"device": self.device, "size": size, "seed": seed, **(self.settings or {})}
         with tempfile.TemporaryDirectory() as folder:
-            run = train(
-                images, **named | {"size": size, "seed": seed} | dict(self.settings or {}), out=folder
-            )
+            run = train(images, **asked, out=folder)
             self._files = {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
         self.model_, self.scores_, self.n_features_in_ = run.model.eval(), run.scores, X.shape[1]
         self._layout, self._names = layout, run.names

@@ -37,7 +37,7 @@ def _rows_named(index: pd.Index, images: Any) -> NDArray[np.int64] | None:
     if given and all(isinstance(each, Integral) for each in given):
         return np.array([whole("An image's number", each, least=0, most=len(index) - 1) for each in given])
     if given and all(isinstance(each, str) for each in given) and index.is_unique:
-        return None if ((rows := index.get_indexer(given)) < 0).any() else rows
+        return None if ((rows := index.get_indexer(pd.Index(given))) < 0).any() else rows
     return None
 
 

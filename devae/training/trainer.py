@@ -168,10 +168,10 @@ class Trainer:
     def log(self) -> None:
         "Add a row to the history."
         progress = {"step": self.step, "images": self.step * self.settings.batch_size}
-        with self.model.told(self.guidance and self.guidance.numbers[self._monitored_rows]):
+        with self.model.told(self.guidance.numbers[self._monitored_rows] if self.guidance else None):
             row = progress | measure(self.model, self.monitored)
         if self.validation is not None:
-            with self.model.told(self.guidance and self.guidance.validation):
+            with self.model.told(self.guidance.validation if self.guidance else None):
                 row[VALIDATION] = measure(self.model, self.validation)["reconstruction"]
                 if self.criterion != VALIDATION:
                     row[self.criterion] = _loss(self.model, self.validation, float(self.settings.balance))

@@ -85,7 +85,7 @@ def plot_map(shown: Map, color: str | None = None, x: str = EMBEDDING[0], y: str
             picture.colorbar(ScalarMappable(scale, "viridis"), ax=axis, label=_plain(color))
     order = np.argsort((colours != MISSING).any(1), kind="stable")  # those with no value lie underneath
     size = np.clip(15_000 / len(places), 1, 25)
-    axis.scatter(*places[order].T, s=size, c=colours[order], linewidths=0, rasterized=True)
+    axis.scatter(places[order, 0], places[order, 1], s=size, c=colours[order], linewidths=0, rasterized=True)
     axis.set(xlabel=_plain(x), ylabel=_plain(y))
     if (x, y) == EMBEDDING:  # the numbers on these axes mean nothing
         axis.set(xticks=[], yticks=[])
