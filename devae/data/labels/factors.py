@@ -98,20 +98,33 @@ def _as_given(
         return None if is_identifier else pd.Categorical.from_codes(classes, pd.Index(texts))
     return None if is_identifier and _COUNTER.fullmatch(name) else values
 
+# %% ../../../nbs/data/labels/factors.ipynb #3494fd49
+def _has_decimal_commas(table: pd.DataFrame) -> bool:
+    clear = re.compile(r"\s*-?(0,\d+|[\d.]+,(\d{1,2}|\d{4,}))\s*")
+    cells = table.iloc[:1000].to_numpy().ravel() if "delimiter" in table.attrs else ()
+    return any(isinstance(cell, str) and clear.fullmatch(cell) for cell in cells)
+
+
+def _with_decimal_commas(cells: pd.Series, values: NDArray[np.float64]) -> NDArray[np.float64]:
+    "The `values` of `cells`, read again with a decimal comma if they allow that."
+    again = np.array([_number(str(cell).strip().casefold(), ",", ".") for cell in cells])
+    return again if np.array_equal(np.isnan(again), np.isnan(values)) else values
+
 # %% ../../../nbs/data/labels/factors.ipynb #de03d8a7
 def _factors(
     table: pd.DataFrame, as_given: bool, has_identifiers: bool, of_objects: bool = False
 ) -> tuple[list[Any], list[Any], list[str], Any, list[tuple[str, Any]]]:
     "The factors' classes, values and names; which rows have them all; and every column as it was given."
     factors, values, names, left_out, columns = [], [], [], [], []
-    semicolons = table.attrs.get("delimiter") == ";"
+    semicolons, commas = table.attrs.get("delimiter") == ";", _has_decimal_commas(table)
     complete = np.ones(len(table), bool)
     with_row = max(1, int(table.notna().any(axis=1).sum()))
     for place, (title, column) in enumerate(table.items()):
         name = title if isinstance(title, str) and title else f"factor_{place}"
         is_measurement = of_objects and not _COUNTER.fullmatch(str(title))
         classes, is_identifier, numbers = _as_classes(name, column, semicolons, is_measurement)
-        columns.append((name, _as_given(name, column, classes, is_identifier, numbers)))
+        meant = _with_decimal_commas(column, numbers) if commas else numbers
+        columns.append((name, _as_given(name, column, classes, is_identifier, meant)))
         if is_identifier and has_identifiers:
             left_out.append(f"{name} (it never repeats)")
         elif 2 * (classes >= 0).sum() < with_row:
