@@ -83,9 +83,13 @@ def check_collapse(
 
 # %% ../../nbs/analysis/diagnosis.ipynb #fc659b29
 def check_reconstruction(
-    errors: Mapping[str, float], active: Sequence[bool], settings: Mapping[str, Any], usual_steps: int
+    errors: Mapping[str, float],
+    active: Sequence[bool],
+    settings: Mapping[str, Any],
+    usual_steps: int,
+    count: int,
 ) -> Iterator[Finding]:
-    "Poor reconstruction, from the `errors` named run, mean and, if it was measured, pca."
+    "Poor reconstruction, from the `errors` named run, mean and pca, of a run on `count` images."
     if errors["mean"] < 1e-4:
         return
     explained = {name: max(0, 1 - error / errors["mean"]) for name, error in errors.items()}
@@ -96,6 +100,7 @@ def check_reconstruction(
     remedy = (
         f"Every latent is active, so try latents={2 * len(active)}." if all(active) else _heavier(settings, 3)
     )
+    remedy = "Add images." if count < 100 else remedy
     yield Finding(problem, _longer_or(remedy, settings, usual_steps), ("linear-baseline", "active-latent"))
 
 # %% ../../nbs/analysis/diagnosis.ipynb #3f15c845

@@ -177,7 +177,9 @@ def _problems(run: LoadedRun) -> Iterator[Finding]:
     ):  # those may be all there is
         yield from diagnosis.check_collapse(kl, active, record.settings, usual)
     elif found["errors"]:
-        poor = list(diagnosis.check_reconstruction(found["errors"], active, record.settings, usual))
+        poor = list(
+            diagnosis.check_reconstruction(found["errors"], active, record.settings, usual, record.data.count)
+        )
         turned = list(diagnosis.check_rotation(list(found["pose"].get("rotation", {}).values())))
         yield from poor + turned if 2 * record.settings["steps"] < usual else turned + poor
 
