@@ -6,6 +6,7 @@
 __all__ = ['nearest', 'outlier_scores']
 
 # %% ../../nbs/analysis/similarity.ipynb #02e998f5
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -35,14 +36,12 @@ def _among_equals(values: NDArray[Any], contrast: NDArray[Any]) -> NDArray[np.fl
     return np.asarray(excess / max(1.4826 * np.median(np.abs(excess)), 0.05))
 
 
-def outlier_scores(points: NDArray[Any], errors: NDArray[Any], contrast: NDArray[Any]) -> pd.DataFrame:
-    "For each image, from its code, its squared error and its sum of squares about its median pixel."
+def outlier_scores(
+    points: NDArray[Any], errors: Mapping[str, NDArray[Any]], contrast: NDArray[Any]
+) -> pd.DataFrame:
+    "From each image's code, its squared `errors` by reason, and its sum of squares about its median pixel."
     reference = points[:: -(-len(points) // 20_000)]  # so that the time grows only in step with the images
     distance = nearest(reference, points, 11)[0][:, -1]
-    scores = pd.DataFrame({
-        "badly reconstructed": _among_equals(errors, contrast),
-        "far from other codes": _among_equals(distance, contrast),
-    })  # fmt: skip
-    return pd.DataFrame(
-        {"score": scores.max(axis=1), "reason": scores.idxmax(axis=1), "distance": distance, "error": errors}
-    )
+    measures = {**errors, "far from other codes": distance}
+    scores = pd.DataFrame({reason: _among_equals(each, contrast) for reason, each in measures.items()})
+    return pd.DataFrame({"score": scores.max(axis=1), "reason": scores.idxmax(axis=1), "distance": distance})

@@ -21,6 +21,7 @@ from ..data.sources import open_images
 from .codes import all_codes, encode, features, index_of
 from .evaluation import told_batches
 from .identity import preparation_of
+from .linear import fit_linear, sample_rows
 from .loading import LoadedRun
 
 # %% ../../nbs/run/searching.ipynb #d0fbd863
@@ -68,12 +69,20 @@ def neighbours(run: LoadedRun, images: Any, k: int = 10, source: Any = None) -> 
 def outlier_rows(run: LoadedRun, data: Dataset) -> pd.DataFrame:
     "Every image's score, highest first, indexed by its row."
     model, means, done = run.model.eval(), all_codes(run, data), 0
-    errors, contrast = torch.empty(2, len(data))
+    pca = fit_linear("pca", data, sample_rows(data, None, 0, most=2000), 10, 0)
+    errors, linear, contrast = measured = np.empty((3, len(data)))
     for images in told_batches(model, data, np.arange(len(data))):
         rows, pixels = slice(done, done := done + len(images)), images.flatten(2)
-        errors[rows] = (model.decode(means[rows].to(model.device)) - images).square().sum((1, 2, 3))
-        contrast[rows] = (pixels - pixels[..., ::7].median(2, keepdim=True)[0]).square().sum((1, 2))
-    scores = outlier_scores(features(run, means), errors.numpy(), contrast.numpy())
+        misses = model.decode(means[rows].to(model.device)) - images, pca(images.cpu()) - images.cpu()
+        differences = *misses, pixels - pixels[..., ::7].median(2, keepdim=True)[0]
+        measured[:, rows] = [each.square().flatten(1).sum(1).cpu() for each in differences]
+    comparable = errors.copy()
+    if (unseen := run.validation_mask(data)) is not None:
+        comparable[unseen] *= np.median(errors[~unseen]) / max(np.median(errors[unseen]), 1e-9)
+    reasons = {"badly reconstructed": comparable} | (
+        {} if model.architecture.pose else {"unusual pixels": linear}
+    )
+    scores = outlier_scores(features(run, means), reasons, contrast).assign(error=errors)
     return scores.sort_values("score", ascending=False, kind="stable")
 
 
