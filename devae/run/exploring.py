@@ -5,30 +5,32 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #cc26c60f
+# %% ../../nbs/run/exploring.ipynb #d4d745ce
 import os
+import re
 import tempfile
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.errors import DevaeError
-from ..core.files import atomic
-from ..data.dataset import Dataset
+from ..core.files import atomic, user_path
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
 from ..data.sources import prepared_batches
-from .evaluation import example_images, inference_batch_size, scored_indices
+from .browsing import Sample
+from .codes import write_csv
+from .evaluation import example_images
 from .figures import describe_latents, ranked_examples
 from .identity import preparation_of
+from .seeds import unstable_latents
 from .trained import Run, load, pretrained
+from ..viz.explorer.adapter import Found
+from ..viz.maps import Map
 
 # %% ../../nbs/run/exploring.ipynb #e3b1b2fc
 def _prepared(run: Run, source: Any) -> Tensor:
@@ -46,28 +48,57 @@ def _read_upload(run: Run, name: str, content: bytes) -> Tensor:
             raise DevaeError(f"{name} cannot be shown. {reason}") from error
 
 
-def _save_new(name: str, content: bytes) -> str:
-    first = Path(name)
+def _new_path(run: Run, ending: str) -> Path:
+    first = user_path(re.sub(r"\W+", "-", run.path.name).strip("-")[:80] + f"-{ending}")
     paths = (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(1))
-    with atomic(path := next(path for path in paths if not os.path.lexists(path))) as file:
-        file.write(content)
-    return f"Saved {path} in the notebook's folder."
+    return next(path for path in paths if not os.path.lexists(path))
+
+# %% ../../nbs/run/exploring.ipynb #521d236a
+def _heading(run: Run, among: Sequence[Run]) -> str:
+    parts, others = run.path.parts, [each.path.parts for each in among if each.path != run.path]
+    depth = next(n for n in count(1) if all(other[-n:] != parts[-n:] for other in others))
+    values = [each.settings | {"seed": each.record.seed} for each in (run, *among)]
+    differing = [
+        f"{name}={values[0][name]}"
+        for name in [*run.record.asked, "seed"]
+        if name in values[0] and any(other.get(name, values[0][name]) != values[0][name] for other in values)
+    ]
+    facts = [run.record.method] * (run.record.method not in run.path.name) + differing[:3]
+    return f"{Path(*parts[-depth:]).as_posix()}: {', '.join(facts)}".removesuffix(": ")
+
+# %% ../../nbs/run/exploring.ipynb #f70cad1d
+def _lowest_and_highest(values: Tensor) -> list[int]:
+    order, half = values.argsort().tolist(), min(8, max(1, len(values) // 2))
+    return order[:half] + order[-half:]
+
+
+def _found(sample: Sample, points: list[int], remarks: Sequence[str]) -> Found:
+    captions = [
+        f"{sample.numbers[point]}" + f": {sample.names[point]}" * (sample.names.name == "file") + remark
+        for point, remark in zip(points, remarks, strict=True)
+    ]
+    searched = f"{sample.total:,} images"
+    if len(sample.data) < sample.total:
+        searched = f"a random {len(sample.data):,} of {searched}"
+    return sample.data.images(points), captions, f"Out of {searched}; each has its number."
 
 # %% ../../nbs/run/exploring.ipynb #b2817665
 class RunAdapter:
-    "`run` as the explorer sees it, with its own data or with `data`."
+    "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
-    def __init__(self, run: Run, data: Any = None) -> None:
+    def __init__(self, run: Run, data: Any = None, among: Sequence[Run] = ()) -> None:
         self.run, self.data = run, None if data is None else run.loaded.open_data(data)
-        self.name = (
-            run.path.name if run.record.method in run.path.name else f"{run.path.name}: {run.record.method}"
-        )
+        self.name, self.limit = _heading(run, among), 10_000
+        self.samples: dict[int, Sample] = {}
         self.count = run.record.data.count if self.data is None else len(self.data)
         # Parallel spaces are not tied, so a code of space 0 means nothing in the others.
         self.spaces = 1 if run.record.architecture.link == "parallel" else run.record.architecture.spaces
         latents = describe_latents(run.loaded)
         self.kl: Sequence[float] = latents.kl
         self.active: Sequence[bool] = latents.active
+        self.unstable: Sequence[bool] = unstable_latents(run.loaded)
+        self.covariates: Sequence[Mapping[str, Any]] = run.model.architecture.covariates
+        self.told: dict[str, Any] = {}
         self.coordinates: Sequence[str] = run.model.coordinates
         self.ends = run.model.bottleneck.traversal_ends()
         self.examples = ranked_examples(run.loaded, None if self.data is None else example_images(self.data))
@@ -78,7 +109,8 @@ class RunAdapter:
     @torch.no_grad()
     def decode(self, codes: Tensor, space: int = 0) -> Tensor:
         codes = codes.to(self.run.model.device)
-        return self.run.decode(self.run.model.spaces(codes, codes, space)[0] if space else codes, space)
+        codes = self.run.model.spaces(codes, codes, space)[0] if space else codes
+        return self.run.decode(codes, space, covariates=self.told)
 
     def sample_prior(self, count: int, generator: torch.Generator) -> Tensor:
         return self.run.model.bottleneck.sample_prior(count, generator)
@@ -92,42 +124,56 @@ class RunAdapter:
     def image(self, number: int) -> Tensor:
         return self.run.loaded.open_data(self.data).images([number])[0]
 
-    @cached_property
-    def _encoded_sample(self) -> tuple[Dataset, NDArray[np.int64], Tensor]:
-        data = self.run.loaded.open_data(self.data)
-        numbers, length = np.sort(scored_indices(len(data))), inference_batch_size(self.run.model)
-        parts = np.split(numbers, range(length, len(numbers), length))
-        return data, numbers, torch.cat([self.run.encode(data.images(part))[0] for part in parts])
+    def _sample(self) -> Sample:
+        if self.limit not in self.samples:
+            self.samples[self.limit] = Sample(
+                self.run.loaded, self.run.loaded.open_data(self.data), self.limit
+            )
+        return self.samples[self.limit]
 
-    def extremes(self, latent: int) -> tuple[Tensor, Sequence[str], str]:
+    def extremes(self, latent: int) -> Found:
         try:
-            data, numbers, codes = self._encoded_sample
+            sample = self._sample()
         except DevaeError as error:
             if self.run.loaded.saved_examples is None:
                 raise
             ends = _lowest_and_highest(self.run.encode(self.examples)[0][:, latent])
             return self.examples[ends], [""] * len(ends), f"These are only the run's examples. {error}"
-        chosen = numbers[_lowest_and_highest(codes[:, latent])]
-        captions = [f"{number}: {data.names[number]}" if data.names else str(number) for number in chosen]
-        return data.images(chosen), captions, f"Out of {len(numbers):,} images; each has its number."
+        points = _lowest_and_highest(sample.values(latent))
+        return _found(sample, points, [""] * len(points))
+
+    def nearest(self, code: Tensor) -> Found:
+        distances, points = self._sample().nearest(code, 12)
+        return _found(self._sample(), points, [f" (distance {distance:.2f})" for distance in distances])
+
+    def outliers(self) -> Found:
+        top = self._sample().outliers[:12]
+        return _found(self._sample(), top.index.tolist(), [f" ({reason})" for reason in top.reason])
+
+    def map(self) -> Map:
+        return self._sample().map()
 
     def titles(self) -> Sequence[str]:
         return describe_latents(self.run.loaded).titles
 
     def rename(self, latent: int, name: str) -> str:
         self.run.rename(latent, name)
-        stored = self.run.loaded.names.stored
-        return (
-            "The name is saved with the run." if stored else "This run is read-only: the name is in memory."
-        )
+        if self.run.loaded.names.stored:
+            return "The name is saved with the run."
+        return "This run is read-only. To keep the name, use “Save a copy of the run” in the Save tab."
 
     def save_file(self, name: str, content: bytes) -> str:
-        return _save_new(name, content)
+        with atomic(path := _new_path(self.run, name)) as file:
+            file.write(content)
+        return f"Saved {path}."
 
+    def save_selection(self, points: Sequence[int]) -> str:
+        write_csv(path := _new_path(self.run, "selection.csv"), self._sample().table(points))
+        return f"Saved {len(points):,} rows in {path}."
 
-def _lowest_and_highest(values: Tensor) -> list[int]:
-    order, half = values.argsort().tolist(), min(8, max(1, len(values) // 2))
-    return order[:half] + order[-half:]
+    def save_copy(self) -> str:
+        copy = self.run.save(_new_path(self.run, "copy"))
+        return f"Saved the run with its present names. Open it with devae.explore({str(copy.path)!r})."
 
 # %% ../../nbs/run/exploring.ipynb #f87c7edd
 MOST_COMPARED = 6
@@ -137,6 +183,7 @@ def explore(run: Any = None, *, data: Any = None) -> Any:
     """A Jupyter widget with a slider for each latent of `run`, by default the shipped run 'sprites-pose'.
 
     `run` is a `Run` or its folder; a list of them is compared on one image. `data` replaces the run's images.
+    The widget's `selection` lists the images in the last lasso on its map, named as in `run.codes()`.
     """
     from devae.viz.explorer.widget import Explorer  # training must not need ipywidgets
 
@@ -146,4 +193,4 @@ def explore(run: Any = None, *, data: Any = None) -> Any:
             f"The explorer compares 1 to {MOST_COMPARED} runs, not {len(given)}. Pass that many."
         )
     runs = [each if isinstance(each, Run) else load(each) for each in given]
-    return Explorer([RunAdapter(each, data) for each in runs]).widget
+    return Explorer([RunAdapter(each, data, runs) for each in runs]).widget

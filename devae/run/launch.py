@@ -26,7 +26,7 @@ from ..model.structured import model_for
 from .evaluation import example_images
 from .figures import save_results
 from .findings import diagnose
-from .identity import claim_any_folder, preparation_of, require_same
+from .identity import claim_any_folder, conflicts, preparation_of, require_same
 from .known_labels import guidance_for
 from .loading import LoadedRun
 from .planning import Plan, build_method, inherited_from, plan, require_layers
@@ -41,7 +41,7 @@ from ..training.devices import environment, pick_device, pick_precision
 from ..training.loop import begin
 from ..training.loop import fit as run_loop
 from ..training.trainer import Fetch, Trainer
-from ..viz.live import LiveCurves, in_notebook
+from ..viz.live import LiveCurves, brief_interrupts, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #0db6413e
 def _image_source(data: Dataset, device: torch.device) -> Callable[[NDArray[np.int64]], torch.Tensor]:
@@ -120,8 +120,9 @@ def _fit_in(
             seconds = begin_structure(trainer, bool(record.init))
             begin(trainer)
             trainer.seconds += seconds
-        curves = [LiveCurves()] if in_notebook() else []
-        with progress_bar(trainer.step, settings.steps) as bar:
+        with ExitStack() as shown:
+            curves = [shown.enter_context(LiveCurves())] if in_notebook() else []
+            bar = shown.enter_context(progress_bar(trainer.step, settings.steps))
             checkpoint = run_loop(trainer, folder.write_checkpoint, [bar, *curves, *callbacks])
         if (
             trainer.best
@@ -164,6 +165,18 @@ def _load_init(init: Run | str | os.PathLike[str] | None, own: dict[str, Any]) -
         raise DevaeError(
             f"init: {error} (To resume a run whose init is gone, give out and no init.)"
         ) from error
+
+# %% ../../nbs/run/launch.ipynb #04946054
+def _mention_finished(new: RunFolder, wanted: Record) -> None:
+    stem = new.path.name.rpartition("-")[0]
+    for folder in map(RunFolder, sorted(new.path.parent.glob(f"{stem}-*"))):
+        with suppress(DevaeError):  # a damaged run is no concern of this one
+            if folder.complete and not conflicts(folder.read_record(), wanted):
+                note(
+                    f"{folder.path} holds a finished run with the same data and settings. This call trains "
+                    f"another. To use that one instead, pass out='runs/{folder.path.name}'."
+                )
+                return
 
 # %% ../../nbs/run/launch.ipynb #167ca783
 def train(
@@ -218,9 +231,10 @@ def train(
     data = load_data(data, labels=labels, masks=masks, size=size, fit=fit)
     planned = plan(data, resolved, seed, where, own, start)
 
-    with ExitStack() as held:
+    with brief_interrupts(), ExitStack() as held:
         if out is None:
             folder = held.enter_context(claim_any_folder(planned.record))
+            _mention_finished(folder, planned.record)
         elif (folder := RunFolder(out)).complete:
             require_same(folder, planned.record)
             note(f"{folder.path} is already finished.")

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import DevaeError
 from ..dataset import MAX_SOURCE_BYTES, check_total
-from .protocol import DeclaredArray
+from .protocol import PALE, DeclaredArray
 
 # %% ../../../nbs/data/readers/images.ipynb #db2f14bc
 MAX_PIXELS = 160_000_000
@@ -35,9 +35,12 @@ def _check_image(shape: tuple[int, ...], itemsize: int) -> None:
         raise DevaeError(f"An image has {channels:,} channels. Keep from 1 to {MAX_CHANNELS}.")
 
 # %% ../../../nbs/data/readers/images.ipynb #d5fe6862
-def _over_white(images: NDArray[Any]) -> NDArray[np.uint16]:
-    "16-bit `images` (N, C, H, W) over a white background, without their last channel, the opacity."
-    blend: NDArray[Any] = 65535 - (65535 - images[:, :-1]) * (images[:, -1:] / np.float32(65535))
+def _on_ground(images: NDArray[Any]) -> NDArray[np.uint16]:
+    "16-bit `images` (N, C, H, W) over a plain background, without their last channel, the opacity."
+    opacity = images[:, -1:] / np.float32(65535)
+    blend: NDArray[Any] = 65535 - (65535 - images[:, :-1]) * opacity
+    blank = (blend.min((1, 2, 3)) >= PALE * 65535) & opacity.any((1, 2, 3))
+    blend[blank] = images[blank, :-1] * opacity[blank]
     return blend.round().astype(np.uint16)
 
 
@@ -62,7 +65,7 @@ def _arranged(array: DeclaredArray) -> DeclaredArray:
     def blocks(length: int) -> Iterator[NDArray[Any]]:
         for block in array.blocks(length) if array.axes[0] == "N" else [_read_whole(array)]:
             images = block.reshape(block.shape + (1,) * len(missing)).transpose(order)
-            yield _over_white(images) if composite else images
+            yield _on_ground(images) if composite else images
 
     return DeclaredArray(shape, array.dtype, blocks, "NCYX")
 

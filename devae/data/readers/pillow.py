@@ -16,10 +16,17 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ...core.errors import DevaeError
-from .protocol import Arrays, DeclaredArray, Reader
+from .protocol import PALE, Arrays, DeclaredArray, Reader
 
 # %% ../../../nbs/data/readers/pillow.ipynb #3d7fbe5b
 _DEEP_MODES = {"I;16": "u2", "I;16L": "u2", "I;16B": "u2", "I;16N": "u2", "I": "i4", "F": "f4"}
+
+
+def _on_ground(image: Image.Image) -> Image.Image:
+    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    if np.asarray(on_white).min() < PALE * 255 or not image.getchannel("A").getbbox():
+        return on_white
+    return Image.alpha_composite(Image.new("RGBA", image.size, "black"), image)
 
 
 def declare_pillow(image: Image.Image, min_side: int = 0) -> DeclaredArray:
@@ -32,8 +39,7 @@ def declare_pillow(image: Image.Image, min_side: int = 0) -> DeclaredArray:
         upright = ImageOps.exif_transpose(image)
         if not deep:
             if upright.has_transparency_data:
-                white = Image.new("RGBA", upright.size, "white")
-                upright = Image.alpha_composite(white, upright.convert("RGBA"))
+                upright = _on_ground(upright.convert("RGBA"))
             upright = upright.convert("L" if grey else "RGB")
         yield np.atleast_3d(np.asarray(upright))
 

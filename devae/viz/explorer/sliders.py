@@ -49,11 +49,11 @@ class Row:
     def __init__(self, moved: Callable[[float], None], ends: Sequence[float] | None = None) -> None:
         self.slider = widgets.FloatSlider(
             **_slider_range(ends), style={"description_width": "8.5em"},
-            layout={"flex": "1 1 19em", "width": "auto"},
+            layout={"flex": "1 1 17em", "width": "auto"},
         )  # fmt: skip
-        self.centred = ends is None
+        self.centred, self.usual = ends is None, (self.slider.min, self.slider.max)
         self.strip = widgets.Image(format="png", layout={"height": "34px", "margin": "1px 2px"})
-        self.widget = wrapping_row(self.slider, self.strip, justify_content="flex-end")
+        self.widget = wrapping_row(self.slider, self.strip, justify_content="flex-end").add_class("devae-row")
         self.moved, self.value = moved, 0.0
         self.sent: deque[tuple[float, float]] = deque(maxlen=100)
         self.slider.observe(self._changed, "value")
@@ -66,12 +66,15 @@ class Row:
             self.moved(change.new)
 
     def show(self, value: float) -> None:
-        self.value, reach = value, max(self.slider.max, math.ceil(abs(value)))
-        low, high = (
-            (-reach, reach) if self.centred else (min(self.slider.min, value), max(self.slider.max, value))
-        )
+        low, high = min(self.usual[0], value), max(self.usual[1], value)
+        if self.centred:
+            high = math.ceil(max(-low, high))
+            low = -high
+        self.value, slider = value, self.slider
         self.sent.append((monotonic(), value))
-        self.slider.min, self.slider.max, self.slider.value = low, high, value
+        # Widen first and narrow last, or the slider would clip a value, and report that as a move.
+        slider.min, slider.max = min(slider.min, low), max(slider.max, high)
+        slider.value, slider.min, slider.max = value, low, high
 
 # %% ../../../nbs/viz/explorer/sliders.ipynb #33465ba5
 class AngleRow(Row):
@@ -85,6 +88,7 @@ class AngleRow(Row):
 
         super().__init__(wrapped, (-181, 181))
         self.slider.min, self.slider.max, self.slider.step, self.slider.readout_format = -181, 181, 1, ".0f"
+        self.usual = (-181, 181)
 
     def show(self, value: float) -> None:
         super().show(math.remainder(math.degrees(value), 360))
@@ -126,8 +130,8 @@ def _folded_section(children: Sequence[Any], active: Sequence[bool]) -> Any:
 class Sliders:
     "The sliders that edit `code`. `moved(latent)` is called when the user moves one."
 
-    def __init__(self, adapter: ModelAdapter, moved: Callable[[int], None]) -> None:
-        self.adapter, self.moved = adapter, moved
+    def __init__(self, adapter: ModelAdapter, moved: Callable[[int], None], compact: bool = False) -> None:
+        self.adapter, self.moved, self.compact = adapter, moved, compact
         self.code, self.space = [0.0] * len(adapter.kl), 0
         self.rows: dict[int, Any] = {}
         self.front = shown_latents(adapter.kl, adapter.active)
@@ -140,7 +144,11 @@ class Sliders:
         self.page.observe(self._show_page, "value")
         self.widget = widgets.VBox(
             [*map(self._row, self.front), *[self.fold] * bool(self.folded)],
-            layout={"flex": "1 1 20em", "max_height": "36em", "overflow": "hidden auto"},
+            layout={
+                "flex": "1 1 20em",
+                "max_height": "225px" if compact else "335px",
+                "overflow": "hidden auto",
+            },
         )
 
     def _row(self, latent: int) -> Any:
@@ -153,6 +161,7 @@ class Sliders:
             name = identifiers(len(self.code), self.adapter.coordinates)[latent]
             kind = {"angle": AngleRow, "flip": ChoiceRow, "cluster": ChoiceRow}.get(name, Row)
             self.rows[latent] = kind(moved, None if ends is None else ends[latent].tolist())
+            self.rows[latent].strip.layout.height = "24px" if self.compact else "34px"
         return self.rows[latent].widget
 
     def _unfolded(self) -> Sequence[int]:
@@ -172,7 +181,8 @@ class Sliders:
     def update_titles(self) -> None:
         titles = captions(self.adapter.titles(), self.adapter.coordinates)
         for latent, row in self.rows.items():
-            row.slider.description = _as_description(titles[latent])
+            mark = " (not reproduced)" * self.adapter.unstable[latent]
+            row.slider.description = _as_description(titles[latent] + mark)
 
     def update_strips(self, space: int) -> None:
         self.space, code = space, torch.tensor(self.code)
