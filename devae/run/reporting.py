@@ -136,9 +136,9 @@ def _map(run: LoadedRun) -> Iterator[Section]:
         images += thumbnails(sample.data.images(part), sample.names[part].tolist(), 48)
     table = csv_cells(sample.table(points, MOST_COLUMNS))
     text = (
-        "Each point is an image. On the axes “map 1” and “map 2”, images with similar codes lie close together; "
-        "the distances between groups mean little. Point at one to see it. This file holds the name, the "
-        "labels and a thumbnail of every image on the map."
+        "Each point is an image. On the axes “map 1” and “map 2”, images with similar codes lie close "
+        "together; the distances between groups mean little. Point at one to see it. This file holds the "
+        "name, the labels and a thumbnail of every image on the map."
     )
     yield Section("Map", text, live_map={"data": map_data(sample.map()), "images": images, "table": table})
 

@@ -53,7 +53,7 @@ class Panel:
         self.sliders.update_titles()
         self.space = widgets.ToggleButtons(
             options=[(f"Space {space}", space) for space in range(adapter.spaces)],
-            style={"button_width": "5.2em"}, layout={"display": None if adapter.spaces > 1 else "none"},
+            style={"button_width": "auto"}, layout={"display": None if adapter.spaces > 1 else "none"},
         )  # fmt: skip
         self.space.observe(lambda change: self.set_code(self.settled), "value")
         self.covariates = [_covariate_control(each, self._tell) for each in adapter.covariates]

@@ -146,7 +146,7 @@ class Sliders:
             [*map(self._row, self.front), *[self.fold] * bool(self.folded)],
             layout={
                 "flex": "1 1 20em",
-                "max_height": "225px" if compact else "335px",
+                "max_height": "225px" if compact else "375px",
                 "overflow": "hidden auto",
             },
         )
