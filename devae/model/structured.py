@@ -191,11 +191,11 @@ class StructuredModel(Model):
         return undo_pose(images, self.inner.frame.find(images)[0], upright).clamp(0, 1)
 
     @torch.no_grad()
-    def calibrate(self, batches: Sequence[Tensor], trained: bool) -> None:
+    def calibrate(self, batches: Sequence[Tensor], trained: bool, supervised: int = 0) -> None:
         "Fit conventions and quantiles to `batches` of images. If `trained`, switch off idle latents."
         self.eval().in_use.fill_(1)
         if trained and self.architecture.link == "dit" and not self.inner.bottleneck.is_discrete:
-            self.in_use.copy_(_worth_keeping(self.inner, batches))
+            self.in_use[supervised:] = _worth_keeping(self.inner, batches)[supervised:]
         _, poses, clusters = zip(*map(self._measure, batches), strict=True)
         pose, cluster = Pose(*map(torch.cat, zip(*poses, strict=True))), torch.cat(clusters)
         if self.architecture.pose:

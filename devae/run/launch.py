@@ -132,7 +132,7 @@ def _fit_in(
     if checkpoint.state:  # a finished run has none
         batches = _training_batches(data, float(settings.hold_out), (), torch.device("cpu"))
         checkpoint = replace(checkpoint, weights=section(checkpoint.state, "best") or checkpoint.weights)
-        checkpoint = finish_structure(planned.model, checkpoint, *batches)
+        checkpoint = finish_structure(planned.model, checkpoint, *batches, len(settings.supervise))
     folder.finish(checkpoint)
 
 

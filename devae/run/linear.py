@@ -22,8 +22,10 @@ class LinearModel(Model):
     "`unmixing` (components, pixels) makes codes from images less their `mean`, and `mixing` undoes that."
 
     def __init__(self, shape: tuple[int, ...], latents: int, mean: Any, unmixing: Any, mixing: Any) -> None:
-        super().__init__(Architecture(shape, latents, spaces=1, network="lean", likelihood="gaussian"))
+        with torch.random.fork_rng(devices=[]):  # the networks that it does not need take random numbers
+            super().__init__(Architecture(shape, latents, spaces=1, network="lean", likelihood="gaussian"))
         del self.encoder, self.decoder
+        self.float()
         self.components, self.mean = len(unmixing), torch.tensor(mean).float()
         spare = ((0, latents - self.components), (0, 0))
         self.unmixing, self.mixing = (

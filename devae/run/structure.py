@@ -93,10 +93,12 @@ def begin_structure(trainer: Trainer, from_other_run: bool) -> float:
     return monotonic() - started
 
 
-def finish_structure(model: Model, checkpoint: Checkpoint, fetch: Fetch, count: int) -> Checkpoint:
-    "The last `checkpoint` of `model`, calibrated on the `count` training images."
+def finish_structure(
+    model: Model, checkpoint: Checkpoint, fetch: Fetch, count: int, supervised: int
+) -> Checkpoint:
+    "The last `checkpoint` of `model`, calibrated on `count` images. Its `supervised` latents stay on."
     if not isinstance(model, StructuredModel):
         return checkpoint
     model.load_state_dict(checkpoint.weights)
-    model.calibrate(_batches(fetch, count, model.device), trained=True)
+    model.calibrate(_batches(fetch, count, model.device), trained=True, supervised=supervised)
     return replace(checkpoint, weights=model.state_dict())
