@@ -25,6 +25,7 @@ from ..data.dataset import Dataset, label_table
 from ..methods.guidance import Guidance
 from ..methods.teacher.features import blur, shrink
 from ..model.covariates import covariate_numbers, describe_covariate
+from .validation import validation_mask
 from ..training.settings import Settings
 
 # %% ../../nbs/run/known_labels.ipynb #54957381
@@ -56,15 +57,18 @@ def named_columns(data: Dataset, settings: Settings) -> tuple[tuple[dict[str, An
         raise DevaeError(
             f"Training needs the label {names[0]!r}, and {data.name} has no labels. Pass labels."
         )
+    validation = validation_mask(data, float(settings.hold_out))
+    training = np.full(len(data), True) if validation is None else ~validation
     for name in names:
         if name not in table:
             why = "A column is left out if it is empty, never varies, or only identifies the rows."
             raise DevaeError(f"{unknown('label', name, table.columns)} {why}")
         if names.count(name) > 1:
             raise DevaeError(f"{name!r} is in both covariates and supervise. Keep it in one of them.")
-        if name in settings.supervise and table[name].count() < 3:
+        if name in settings.supervise and (count := table[name][training].count()) < 3:
             raise DevaeError(
-                f"Only {table[name].count()} images have a value for {name!r}. Label at least 3."
+                f"Only {count} images outside the validation set have a value for {name!r}. "
+                "Label at least 3, or set hold_out=0."
             )
     if len(settings.supervise) > settings.latents:
         raise DevaeError(

@@ -9,6 +9,7 @@ __all__ = ['MOST_COLUMNS', 'browser_file', 'map_data', 'thumbnails']
 import base64
 import io
 from collections.abc import Sequence
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,13 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from ..core.files import ASSETS
 from .canvas import mosaic
 from .maps import MISSING, Map, class_colours, number_colours
 
 # %% ../../nbs/viz/live_map.ipynb #9bc61da4
 def browser_file(name: str) -> str:
     "The text of one of the package's scripts or style sheets."
-    return (ASSETS / "browser" / name).read_text(encoding="utf-8")
+    return (files("devae") / "assets" / "browser" / name).read_text(encoding="utf-8")
 
 
 def _packed(values: NDArray[Any]) -> str:
