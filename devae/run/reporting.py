@@ -93,6 +93,7 @@ def _associations(run: LoadedRun) -> Iterator[Section]:
         "interval, and the best component of PCA. A latent is titled with a label from a strength of 0.5."
     )
     shown = shown.sort_values("strength", ascending=False, kind="stable")[:100].round(3).reset_index()
+    shown = shown.rename(columns={"label": "column"})  # in a table, `label` is explained as a sweep's
     yield Section("Which latents follow which labels?", text, [figures.plot_information(run).png()], shown)
 
 # %% ../../nbs/run/reporting.ipynb #c4a7c162

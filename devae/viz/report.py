@@ -100,7 +100,7 @@ _CARD = """{% from "links" import explained, linked, see %}
 {% endfor %}
 </div>
 <ul>{% for each in card.findings %}
-<li>{{ each.problem }} {% if each.remedy %}<b>Next step:</b> {{ each.remedy }}{% endif %}
+<li>{{ each.problem }} {% if each.remedy %}<b>Next step:</b> {{ each.remedy }} {% endif %}
 {{ see(each | see_also) if glossary else "" }}</li>
 {% endfor %}</ul>
 </div>"""
