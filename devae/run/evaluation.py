@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL', 'ON_REQUEST', 'KNOWN', 'CHEAP',
            'DEFAULT_SCORES', 'scored_indices', 'example_images', 'inference_batch_size', 'told_batches',
-           'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error', 'neighbours_and_queries',
-           'without_pose', 'evaluate', 'invariance_table']
+           'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
+           'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
 
 # %% ../../nbs/run/evaluation.ipynb #b12c029d
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -83,6 +83,17 @@ def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Ite
     ):
         with model.told(part):
             yield images
+
+# %% ../../nbs/run/evaluation.ipynb #91030ead
+@torch.no_grad()
+def posteriors_at(model: Model, data: Dataset, rows: NDArray[np.int64], space: int = 0) -> Tensor:
+    "The means and the log-variances (2, rows, code) of the images at `rows`, on the CPU."
+    # Filled in place: a list of small tensors between large batches fragments the heap, by gigabytes.
+    posteriors = torch.empty(2, len(rows), model.architecture.latents + len(model.coordinates))
+    parts = posteriors.split(inference_batch_size(model), dim=1)
+    for part, images in zip(parts, _batches(model, data, rows), strict=True):
+        part.copy_(torch.stack(model.encode(images, space)))
+    return posteriors
 
 
 @torch.no_grad()
@@ -179,12 +190,7 @@ def _active_codes(
 
     def codes_of(rows: NDArray[np.int64]) -> Matrix:
         if (key := rows.tobytes()) not in known:  # each number of neighbours asks for the same images
-            # Filled in place: a list of small tensors between large batches fragments the heap, by gigabytes.
-            posteriors = torch.empty(2, len(rows), len(active))
-            parts = posteriors.split(inference_batch_size(model), dim=1)
-            for part, images in zip(parts, _batches(model, data, rows), strict=True):
-                part.copy_(torch.stack(model.encode(images, space)))
-            mean, logvar = posteriors
+            mean, logvar = posteriors_at(model, data, rows, space)
             z = mean if codes == "means" else _sample(model, mean, logvar, seed=int(rows[0]))
             known[key] = z.double().numpy()[:, active]
         return known[key]

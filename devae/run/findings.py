@@ -27,13 +27,14 @@ from ..model.likelihoods import LIKELIHOODS
 from ..model.pose.dependence import lie_at_all_angles, pose_fractions
 from ..model.pose.moments import has_object
 from .codes import encode
-from .evaluation import inference_batch_size, scored_indices, squared_error
+from .evaluation import posteriors_at, scored_indices, squared_error
 from .linear import fit_linear, sample_rows
 from .loading import LoadedRun
 from .planning import steps_for
 from .recipes import RECIPES
 from .seeds import stored_stability
 from ..store.folder import RunFolder
+from ..training.settings import Settings
 from ..viz.traversals import identifiers
 
 # %% ../../nbs/run/findings.ipynb #03694daf
@@ -51,12 +52,7 @@ def _associate(
 ) -> pd.DataFrame:
     if (labels := label_table(data)).empty:
         return associations([], labels)
-    rows, length = _tested_rows(labels), inference_batch_size(model)
-    means = torch.empty(len(rows), len(active))
-    for start in range(0, len(rows), length):
-        means[start : start + length] = model.encode(
-            data.images(rows[start : start + length]).to(model.device)
-        )[0]
+    means = posteriors_at(model, data, rows := _tested_rows(labels))[0]
     named = {"angle": "angle", "flip": "classes", "cluster": "classes"}
     latents = [
         Variable(name, named.get(name, "measurement"), column * (is_active or not any(active)))
@@ -137,7 +133,7 @@ def associations_of(
         table = _associate(run.model.eval(), run.active_latents(), data := run.open_data(source), kinds)
         if table.empty:
             raise DevaeError(f"Associations need labels that vary, and {data.name} has none. Pass labels.")
-    used = [label for labels in run.labels_used().values() for label in labels]
+    used = run.columns_used()
     return table.assign(latent=table.latent.map(run.names.by_identifier()), trained_on=table.label.isin(used))
 
 # %% ../../nbs/run/findings.ipynb #0694116c
@@ -160,7 +156,7 @@ def _followed(run: LoadedRun) -> list[tuple[str, str, float]]:
 
 def _problems(run: LoadedRun) -> Iterator[Finding]:
     record, found, scores = run.record, measurements(run), run.scores()
-    usual = RECIPES[record.recipe].get("steps", 300_000)
+    usual = RECIPES[record.recipe].get("steps", Settings.steps)
     if record.recipe == "quick":
         count = round(record.data.count * (1 - record.settings.get("hold_out", 0)))
         usual = min(usual, steps_for(count, record.architecture.shape[-1]))

@@ -108,6 +108,10 @@ class LoadedRun:
         names = ("covariates", "supervise") if self.record.labels_used else ()
         return {name: self.record.settings[name] for name in names if self.record.settings[name]}
 
+    def columns_used(self) -> list[str]:
+        "The same columns, whatever they were used for."
+        return [label for labels in self.labels_used().values() for label in labels]
+
     def active_latents(self) -> list[bool]:
         "For each entry of the code. From the scores; or from the history, if they cannot be had."
         return self.model.bottleneck.active(self.kl())

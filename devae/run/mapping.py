@@ -10,12 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
 from ..analysis.embedding import embed
 from ..data.dataset import Dataset, label_table
-from .codes import all_codes, as_table, encode, features, index_of
-from .evaluation import inference_batch_size
+from .codes import all_codes, as_table, features, index_of
+from .evaluation import posteriors_at
 from .findings import stored_associations
 from .loading import LoadedRun
 from ..viz import maps
@@ -28,9 +27,7 @@ def map_of(run: LoadedRun, data: Dataset, most: int) -> maps.Map:
         rows, means = np.arange(len(data)), all_codes(run, data)
     else:
         rows = np.sort(np.random.default_rng(0).choice(len(data), most, replace=False))
-        means, length = torch.empty(most, len(run.names.all())), inference_batch_size(run.model)
-        for start in range(0, most, length):
-            means[start : start + length] = encode(run, data.images(rows[start : start + length]))[0]
+        means = posteriors_at(run.model.eval(), data, rows)[0]
     active = run.active_latents()
     codes = as_table(run, means).loc[:, active if any(active) else slice(None)]
     axes = pd.DataFrame(embed(features(run, means)), columns=maps.EMBEDDING).join(codes, rsuffix=" (latent)")

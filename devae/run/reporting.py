@@ -85,7 +85,7 @@ def _associations(run: LoadedRun) -> Iterator[Section]:
     shown = table.drop_duplicates("label").set_index("label")[["kind", "images"]]
     shown = shown.join(ours[["latent", "strength", "low", "high", "p"]]).assign(PCA=pca.strength)
     shown["latent"] = shown.latent.map(names).fillna("none")
-    if used := [label for labels in run.labels_used().values() for label in labels]:
+    if used := run.columns_used():
         shown["used in training"] = shown.index.isin(used)
     text = (
         "The association of each latent with each label, from 0 to 1. A dot marks one that may be chance, "

@@ -60,8 +60,9 @@ class Record:
 def write_record(path: Path, record: Record) -> None:
     "Write `record` under the oldest format that can hold it, so that earlier releases open what they can."
     stored = asdict(record)
-    is_new = record.architecture.pose or record.architecture.clustered or "window" in record.data.preparation
-    if not (is_new := bool(is_new or record.labels_used)):
+    is_structured = record.architecture.pose or record.architecture.clustered
+    is_new = is_structured or record.labels_used or "window" in record.data.preparation
+    if not is_new:
         del stored["architecture"]["pose"], stored["architecture"]["clustered"]
         del stored["architecture"]["covariates"], stored["labels_used"]
     write_json(path, {"format": FORMAT if is_new else 2, **stored})

@@ -52,7 +52,7 @@ def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[
         return [common | _score_columns(scores, data.factor_names) | stored_fit(folder) for scores in spaces]
     run = load(folder)
     cost = {"images": run.step * run.settings["batch_size"], "seconds": round(run.seconds, 1)}
-    if used := [label for labels in run.loaded.labels_used().values() for label in labels]:
+    if used := run.loaded.columns_used():
         common["labels used"] = ", ".join(used)
     rows = []
     for space, scores in enumerate(spaces):
