@@ -207,7 +207,7 @@ class Dataset:
     def preparation(self) -> FittedPreparation:
         "The preprocessing that made these images."
         ends = (self.pixels.low, self.pixels.high) if isinstance(self.pixels, Rows) else ((), ())
-        options = replace(self.options, size=self.shape[-1])
+        options = replace(self.options, size=(self.shape[1], self.shape[2]))
         return FittedPreparation(options, self.shape[0], *ends, self.window)
 
     def images(self, indices: Any) -> torch.Tensor:

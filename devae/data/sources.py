@@ -280,7 +280,7 @@ def open_images(source: Any, preparation: FittedPreparation, masks: Any = None) 
 def prepared_batches(source: Any, preparation: FittedPreparation, length: int) -> Iterator[Tensor]:
     "The images of `source` as a model's input, at most `length` at a time."
     options, channels = preparation.options, preparation.channels
-    shape = (channels, options.size, options.size)
+    shape = (channels, *options.sides)
     if getattr(source, "shape", None) == (0, *shape):
         yield torch.zeros(0, *shape)
     elif isinstance(source, Tensor) and source.shape[1:] == shape and 0 <= source.min() <= source.max() <= 1:

@@ -6,6 +6,7 @@
 __all__ = ['Item', 'Result', 'common_format', 'at_depth', 'list_reasons', 'UnusableImageError', 'ValueRange', 'decode_all']
 
 # %% ../../../nbs/data/readers/decoding.ipynb #dc9d01f0
+import math
 import os
 import warnings
 from collections import Counter
@@ -126,8 +127,8 @@ def decode_all(
         headers = Counter(found for _, found in _try_each(header, items, failed, threads, "Reading headers"))
         if headers:
             common, depth = common_format(Counter((n, depth) for n, depth, _ in headers.elements()))
-            shape, values = (channels or common, options.size, options.size), ValueRange()
-            template = Rows(np.empty((0, shape[0] * options.size**2), depth), shape)
+            shape, values = (channels or common, *options.sides), ValueRange()
+            template = Rows(np.empty((0, math.prod(shape)), depth), shape)
             file = output(headers.total() * template.rows.shape[1] * template.rows.itemsize)
             readable = [item for item in items if item not in failed]
             images = _try_each(decoded, readable, failed, threads, "Decoding")

@@ -124,7 +124,7 @@ def _write_entry(
 ) -> Metadata:
     @contextmanager
     def opened(name: str) -> Iterator[LazyImage]:
-        with files.open(name) as file, open_image(file, min_side=4 * options.size) as image:
+        with files.open(name) as file, open_image(file, min_side=4 * max(options.sides)) as image:
             yield image
 
     def output(nbytes: int) -> BinaryIO:

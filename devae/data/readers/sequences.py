@@ -81,7 +81,7 @@ def read_sequence(items: Any, options: PreparationOptions, channels: int | None 
     buffers: list[BinaryIO] = []
 
     def opened(title: str) -> AbstractContextManager[LazyImage]:
-        return _opened(items[positions[title]], options.size)
+        return _opened(items[positions[title]], max(options.sides))
 
     def output(nbytes: int) -> BinaryIO:
         buffers.append(held.enter_context(new_buffer(nbytes)))

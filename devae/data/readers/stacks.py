@@ -47,7 +47,7 @@ def convert(
     stack: DeclaredArray, options: PreparationOptions, channels: int | None
 ) -> tuple[Rows, Iterator[NDArray[Any]]]:
     "An empty template of the rows that `stack` (N, C, H, W) is stored in, and those rows in blocks."
-    shape = (channels or stack.shape[1], options.size, options.size)
+    shape = (channels or stack.shape[1], *options.sides)
     check_channels(stack.shape[1], shape[0])
     white, binary = _scan(stack)
     ready, gain = stack.shape[1:] == shape and options.keep == 1, 1
@@ -111,7 +111,9 @@ def _in_cache(path: Path, key: str, stack: DeclaredArray, options: PreparationOp
     count = stack.shape[0]
 
     def write(file: BinaryIO) -> Metadata:
-        require_room(count * channels * options.size**2 / 8)  # a lower bound, known before the first pass
+        require_room(
+            count * channels * math.prod(options.sides) / 8
+        )  # a lower bound, known before the first pass
         with tqdm(total=2 * count, desc=f"Converting {path.name}, once", unit="", leave=False) as bar:
 
             def counted(length: int) -> Iterator[NDArray[Any]]:
@@ -132,7 +134,7 @@ def read_array_file(
 ) -> Dataset:
     "The images in `array`, which the file `path` holds under the name `key`."
     stack = as_stack(array, channels)
-    values = max(math.prod(stack.shape), math.prod(stack.shape[:2]) * options.size**2)
+    values = max(math.prod(stack.shape), math.prod(stack.shape[:2]) * math.prod(options.sides))
     if values * stack.dtype.itemsize <= MAX_IN_MEMORY:
         pixels = _in_memory(stack, options, channels)
     else:
