@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['CHECKS', 'images_on_the_device_are_the_same', 'optimised_layers_match_the_standard_ones', 'resuming_is_exact',
-           'cuda_graphs_change_nothing', 'own_networks_learn', 'scores_agree_with_the_cpu', 'passes', 'main']
+           'cuda_graphs_change_nothing', 'own_networks_learn', 'scores_agree_with_the_cpu', 'every_method_works',
+           'pose_works', 'clusters_work', 'labels_in_training_work', 'passes', 'main']
 
 # %% ../../nbs/bench/cuda.ipynb #3e84588f
 import argparse
@@ -27,6 +28,7 @@ from .speed import describe, hardware, measure_speed, outlook, speed_table
 from ..core.files import write_json
 from ..data.discs import discs
 from ..data.sources import load_data
+from ..methods.registry import BUILT_IN
 from ..model.autoencoder import Architecture, build_model
 from ..model.networks import NETWORKS
 from ..run.launch import train
@@ -58,7 +60,8 @@ def optimised_layers_match_the_standard_ones(device: torch.device, folder: Path)
 
 # %% ../../nbs/bench/cuda.ipynb #8b73e7d9
 def _short_run(device: torch.device, out: Path, **settings: Any) -> Run:
-    return train(discs(), steps=40, batch_size=16, device=device, out=out, **settings)
+    defaults: dict[str, Any] = {"data": discs(), "steps": 40, "batch_size": 16}
+    return train(device=device, out=out, **defaults | settings)
 
 
 def _weights(run: Run) -> dict[str, Tensor]:
@@ -70,15 +73,18 @@ def _stop_at_13(progress: Progress) -> None:
         raise InterruptedError
 
 
+def _assert_resumes(device: torch.device, folder: Path, **settings: Any) -> Run:
+    with suppress(InterruptedError):
+        _short_run(device, folder / "stopped", on_step=_stop_at_13, **settings)
+    resumed, uninterrupted = (_short_run(device, folder / name, **settings) for name in ("stopped", "whole"))
+    assert_close(_weights(resumed), _weights(uninterrupted), rtol=0, atol=0)
+    return resumed
+
+
 def resuming_is_exact(device: torch.device, folder: Path) -> None:
     for recipe in RECIPES:
-        settings = {"recipe": recipe, "teacher": recipe == "quick", "teacher_starts": 1, "latents": 4}
-        with suppress(InterruptedError):
-            _short_run(device, folder / recipe, on_step=_stop_at_13, **settings)
-        resumed, uninterrupted = (
-            _short_run(device, folder / name, **settings) for name in (recipe, f"{recipe}-whole")
-        )
-        assert_close(_weights(resumed), _weights(uninterrupted), rtol=0, atol=0)
+        teacher = recipe == "quick"
+        _assert_resumes(device, folder / recipe, recipe=recipe, teacher=teacher, teacher_starts=1, latents=4)
 
 # %% ../../nbs/bench/cuda.ipynb #7e821b3e
 def cuda_graphs_change_nothing(device: torch.device, folder: Path) -> None:
@@ -109,7 +115,38 @@ def scores_agree_with_the_cpu(device: torch.device, folder: Path) -> None:
     for name, score in run.evaluate(metrics=["reconstruction", "kl"]).items():
         assert_close(score, run.scores[name], rtol=0.01, atol=0)  # cuDNN rounds float32 to TF32
 
+# %% ../../nbs/bench/cuda.ipynb #cecf20a6
+def _assert_works(device: torch.device, folder: Path, **settings: Any) -> None:
+    run = _assert_resumes(device, folder, **settings)
+    images = settings.get("data", discs()).images(slice(0, None, 9))
+    codes = run.encode(images)[0]
+    drawn = run.decode(codes)
+    run.model.to(device)
+    assert_close(run.decode(codes).cpu(), drawn, rtol=0, atol=0.02)
+    # A symmetric object fits at several angles, and rounding picks one. So the drawings are compared.
+    assert (run.decode(run.encode(images)[0]).cpu() - drawn).abs().mean() < 0.01
 
+
+def every_method_works(device: torch.device, folder: Path) -> None:
+    for method in BUILT_IN:
+        _assert_works(device, folder / method, method=method)
+    _assert_works(device, folder / "experimental", independence=1, align=True)
+
+# %% ../../nbs/bench/cuda.ipynb #247a1492
+def pose_works(device: torch.device, folder: Path) -> None:
+    _assert_works(device, folder, pose=True)
+
+
+def clusters_work(device: torch.device, folder: Path) -> None:
+    _assert_works(device, folder / "plain", clusters=3)
+    _assert_works(device, folder / "posed", clusters=3, pose=True)
+
+
+def labels_in_training_work(device: torch.device, folder: Path) -> None:
+    _assert_works(device, folder / "covariates", covariates="size")
+    _assert_works(device, folder / "supervised", supervise="x")
+
+# %% ../../nbs/bench/cuda.ipynb #d3175fb3
 CHECKS = [
     images_on_the_device_are_the_same,
     optimised_layers_match_the_standard_ones,
@@ -117,9 +154,13 @@ CHECKS = [
     cuda_graphs_change_nothing,
     own_networks_learn,
     scores_agree_with_the_cpu,
+    every_method_works,
+    pose_works,
+    clusters_work,
+    labels_in_training_work,
 ]
 
-# %% ../../nbs/bench/cuda.ipynb #d3175fb3
+
 def passes(check: Callable[[torch.device, Path], None], device: torch.device) -> bool:
     "Run `check`, and print whether it passed."
     try:

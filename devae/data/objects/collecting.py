@@ -13,19 +13,20 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
-from ..cache import as_rows, write_rows
-from ..dataset import Dataset, Objects, Rows
+from ..cache import as_rows, buffer_contents, new_buffer, write_rows
+from ..dataset import AsRead, Dataset, Objects, Rows
 from .crops import background, cut, fit_window, regions
 from .fields import Field, open_fields
 from .masks import binary_level, components
-from ..preparation import PreparationOptions, prepare, white_level
+from ..preparation import PreparationOptions, prepare
+from ..ranges import white_level
 from ..readers.decoding import ValueRange, at_depth, common_format
 from ..readers.folders import first_few
-from ..readers.sequences import buffer_contents, new_buffer
 
 # %% ../../../nbs/data/objects/collecting.ipynb #20dc2f29
 def _binary_levels(fields: Sequence[Field]) -> tuple[int, ...]:
@@ -117,9 +118,12 @@ def read_objects(
     options: PreparationOptions,
     channels: int | None = None,
     window: int | None = None,
+    sheet: pd.DataFrame | None = None,
 ) -> Dataset:
     "A crop of each object in `masks`, not yet normalised. The `window` is fitted unless it is given."
-    with open_fields(images, masks) as (fields, from_folder):
+    if not isinstance(options.size, int):
+        raise DevaeError(f"Objects are cut out as squares. Give size as one number, not as {options.size}.")
+    with open_fields(images, masks, options.channel_files, sheet) as (fields, from_folder):
         found = _survey(fields)
         window = window or fit_window(found.radii)
         pixels, checksum = _cut_all(fields, found, window, options.size, channels)
@@ -127,5 +131,10 @@ def read_objects(
     _report(fields, found, names, window)
     in_field, numbers = np.array(found.objects, np.int64).T
     field_names, mask_names = zip(*((each.name, each.mask_name) for each in fields), strict=True)
-    objects = Objects(field_names, mask_names, in_field, numbers, from_folder, (images, masks), checksum)
-    return Dataset(pixels, "objects", options=options, names=names, window=window, objects=objects)
+    objects = Objects(
+        field_names, mask_names, in_field, numbers, from_folder, (images, masks), checksum, sheet
+    )
+    as_read = AsRead({f"crops, {pixels.rows.dtype.name}": len(names)}, (window, window), (window, window))
+    return Dataset(
+        pixels, "objects", options=options, names=names, window=window, objects=objects, as_read=as_read
+    )

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
@@ -22,15 +23,17 @@ from ...core.errors import DevaeError, note
 from ...core.files import user_path
 from .masks import read_labels
 from .pairing import candidates, named_like_masks, pair_names, without_by_products
+from ..readers.channel_files import join_channels, pair_files
+from ..readers.decoding import list_reasons
 from ..readers.folders import list_files, sort_names
 from ..readers.images import LazyImage, as_image
 from ..readers.numpy_files import read_npy
 from ..readers.pillow import declare_pillow
-from ..readers.protocol import declare
+from ..readers.protocol import Display, declare
 from devae.data.readers.registry import (
     image_suffixes,
     open_arrays,
-    open_image,
+    open_parts,
     read_header,
     require_libraries,
 )
@@ -42,6 +45,8 @@ class _File:
     name: str
     path: str  # the same for every name of one file
     open: Callable[[], IO[bytes]]
+    further_channels: tuple["_File", ...] = ()
+    common_name: str = ""  # what the names of its channels' files share
 
 
 _PICKLED = (
@@ -58,9 +63,13 @@ def _from_array(values: Any, sides: tuple[int, ...]) -> LazyImage:
 
 # %% ../../../nbs/data/objects/fields.ipynb #7fc1f90c
 @contextmanager
-def _opened(item: Any, sides: tuple[int, ...] = ()) -> Iterator[LazyImage]:
+def _opened(item: Any, sides: tuple[int, ...] = (), is_mask: bool = False) -> Iterator[LazyImage]:
     if not isinstance(item, _File):
         yield as_image(declare_pillow(item)) if isinstance(item, Image.Image) else _from_array(item, sides)
+    elif item.further_channels:
+        with ExitStack() as held:
+            files = (replace(item, further_channels=()), *item.further_channels)
+            yield LazyImage(join_channels([held.enter_context(_opened(file, sides)).stack for file in files]))
     elif item.name.lower().endswith(".npy"):
         with item.open() as file:
             try:
@@ -69,13 +78,19 @@ def _opened(item: Any, sides: tuple[int, ...] = ()) -> Iterator[LazyImage]:
                 raise (DevaeError(_PICKLED) if item.name.endswith("_seg.npy") else error) from None
         yield _from_array(values, sides)
     else:
-        with item.open() as file, open_image(file) as image:
-            yield image
+        with item.open() as file, open_parts(file) as parts:
+            array = parts.arrays[0]  # a later one is a preview, or has another size than the mask
+            numbers = Display(array.display.orientation)  # a mask's values are not colours
+            yield as_image(replace(array, display=numbers) if is_mask else array)
 
 # %% ../../../nbs/data/objects/fields.ipynb #3a35ef44
 def _orientation(image: LazyImage) -> int:
     picture = image.stack.picture
-    tag = 1 if picture is None else picture.getexif().get(ExifTags.Base.Orientation, 1)
+    tag = (
+        image.stack.display.orientation
+        if picture is None
+        else picture.getexif().get(ExifTags.Base.Orientation, 1)
+    )
     return int(tag) if tag in range(1, 9) else 1
 
 
@@ -116,7 +131,7 @@ class Field:
 
     def labels(self) -> NDArray[Any]:
         "The object numbers (H, W)."
-        with _opened(self.mask) as mask:
+        with _opened(self.mask, is_mask=True) as mask:
             return read_labels(mask)
 
     def format(self, sides: tuple[int, ...]) -> tuple[int, str]:
@@ -126,7 +141,7 @@ class Field:
 
     def pixels(self, sides: tuple[int, ...]) -> NDArray[Any]:
         "The image (C, H, W), which must have the `sides` of the mask."
-        with _opened(self.image, sides) as image, _opened(self.mask) as mask:
+        with _opened(self.image, sides) as image, _opened(self.mask, is_mask=True) as mask:
             orientations, pixels = {_orientation(image), _orientation(mask)}, image.read()
         _check_fit(pixels.shape[1:], sides, orientations)
         return pixels
@@ -227,17 +242,41 @@ def _separated(images: Sequence[_File], masks: Sequence[_File]) -> tuple[list[_F
     ]
 
 # %% ../../../nbs/data/objects/fields.ipynb #c9756476
-def _paired(images: list[Any], masks: list[Any]) -> list[tuple[Any, Any]]:
+def _with_channels(files: list[_File], channels: Sequence[str], sheet: pd.DataFrame | None) -> list[_File]:
+    if not channels:
+        return files
+    by_name = {file.name: file for file in files}
+    groups, common, unused = pair_files(list(by_name), channels, sheet)
+    if unused:
+        note(f"Skipped {len(unused):,} of {len(files):,} files:{list_reasons(unused)}")
+    return [
+        replace(
+            by_name[name],
+            further_channels=tuple(map(by_name.__getitem__, others)),
+            common_name=common.get(name, ""),
+        )
+        for name, *others in groups.values()
+    ]
+
+
+def _paired(
+    images: list[Any], masks: list[Any], channels: Sequence[str], sheet: pd.DataFrame | None
+) -> list[tuple[Any, Any]]:
     in_folder = [isinstance(items, _Folder) for items in (images, masks)]
     if all(isinstance(item, _File) for item in (*images, *masks)):
         if any(in_folder):
             images, masks = _separated(images, masks)
-        image_names, mask_names = ([file.name for file in files] for files in (images, masks))
+        images = _with_channels(images, channels, sheet)
+        image_names, mask_names = (
+            [file.common_name or file.name for file in files] for files in (images, masks)
+        )
         if any(in_folder) or any(candidates(image_names, mask_names)):
             found = pair_names(image_names, mask_names, spare_masks=in_folder == [False, True])
             return [(image, masks[mask]) for image, mask in zip(images, found, strict=True)]
         if len(images) == len(masks) > 1:
             note("The masks are not named like the images, so the two lists are paired in their order.")
+    elif channels and all(isinstance(item, _File) for item in images) and not any(in_folder):
+        images = _with_channels(images, channels, sheet)
     elif any(in_folder) and len(images) + len(masks) > 2:
         raise DevaeError(
             "Arrays have no names to pair them with a folder. Pass its files as a list, in order."
@@ -256,7 +295,9 @@ def _name(item: Any, source: Any, position: int, count: int) -> str:
 
 
 @contextmanager
-def open_fields(images: Any, masks: Any) -> Iterator[tuple[list[Field], bool]]:
+def open_fields(
+    images: Any, masks: Any, channels: Sequence[str] = (), sheet: pd.DataFrame | None = None
+) -> Iterator[tuple[list[Field], bool]]:
     "The fields, which can be read until the block ends, and whether the images came from a folder."
     with ExitStack() as held:
         listed = _unstacked(_listed(images, "images", held), _listed(masks, "masks", held))
@@ -264,7 +305,7 @@ def open_fields(images: Any, masks: Any) -> Iterator[tuple[list[Field], bool]]:
             if not items:
                 raise DevaeError(f"There are no {role} in {source}. Pass PNG, TIFF or npy files, or arrays.")
             require_libraries(item.name for item in items if isinstance(item, _File))
-        pairs = _paired(*listed)
+        pairs = _paired(*listed, channels, sheet)
         fields = [
             Field(_name(image, images, i, len(pairs)), _name(mask, masks, i, len(pairs)), image, mask)
             for i, (image, mask) in enumerate(pairs)

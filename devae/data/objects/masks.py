@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ImageOps
 
 from ...core.errors import DevaeError
+from ..readers.display import oriented
 from ..readers.images import LazyImage
+from ..readers.pillow import orientation_of
 
 # %% ../../../nbs/data/objects/masks.ipynb #11138db8
 _SAVE_LABELS = "Save a whole number for each object, with 0 for the background, as a 16-bit PNG or a TIFF."
@@ -25,7 +26,8 @@ def _stored_values(mask: LazyImage) -> NDArray[Any]:
         return np.asarray(next(iter(mask.stack))[0])
     if picture.format in ("JPEG", "MPO"):
         raise DevaeError(f"The mask is a JPEG, which does not keep exact values. {_SAVE_LABELS}")
-    planes = np.atleast_3d(np.asarray(ImageOps.exif_transpose(picture))).transpose(2, 0, 1)
+    planes = np.atleast_3d(np.asarray(picture)).transpose(2, 0, 1)
+    planes = oriented(planes, orientation_of(picture))
     return planes[:-1] * (planes[-1] > 0) if "A" in picture.getbands() else planes
 
 # %% ../../../nbs/data/objects/masks.ipynb #1e297c1d

@@ -6,14 +6,18 @@
 __all__ = ['PNG']
 
 # %% ../../../nbs/data/readers/png.ipynb #51033355
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from .protocol import Arrays, DeclaredArray, Reader
+from .display import oriented
+from .pillow import orientation_of
+from .protocol import Arrays, DeclaredArray, Display, Reader
 
 # %% ../../../nbs/data/readers/png.ipynb #5ab607f4
 @contextmanager
@@ -25,10 +29,12 @@ def _open(file: IO[bytes], _: int) -> Iterator[Arrays]:
     channels = {2: 3, 4: 2, 6: 4}[header[25]]
 
     def decode(_: int) -> Iterator[NDArray[Any]]:
-        yield np.asarray(imagecodecs.png_decode(header + file.read()))[..., :channels]
+        pixels = np.asarray(imagecodecs.png_decode(content := header + file.read()))[..., :channels]
+        orientation = orientation_of(Image.open(io.BytesIO(content))) if b"eXIf" in content else 1
+        yield oriented(np.moveaxis(pixels, 2, 0), orientation).transpose(1, 2, 0)
 
-    declared = DeclaredArray((height, width, channels), np.dtype("u2"), decode, "YXC", alpha=channels != 3)
-    yield {"image": lambda: declared}
+    display = Display(alpha=0 if channels == 3 else channels - 1)
+    yield {"image": lambda: DeclaredArray((height, width, channels), np.dtype("u2"), decode, "YXC", display)}
 
 
 PNG = Reader(_open, (".png",), signature=rb"\x89PNG.{20}\x10[\x02\x04\x06]")
