@@ -6,6 +6,7 @@
 __all__ = ['Factors', 'MPI3D', 'SHAPES3D_RANGES', 'with_stored_factors']
 
 # %% ../../../nbs/data/builtin/layouts.ipynb #6189ac09
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -57,8 +58,9 @@ def _stored_factors(arrays: Arrays, images: DeclaredArray, binary: bool) -> Fact
         labels = arrays["labels"]()
         if labels.shape == (count, 6) and labels.dtype.kind == "f":
             return _shapes3d(_table(labels, count))
-    if images.shape == (1_036_800, 64, 64, 3):
-        return np.indices(tuple(MPI3D.values())).reshape(len(MPI3D), count).T, tuple(MPI3D)
+    for grid in (MPI3D, MPI3D | {"colour": 4, "shape": 4}):
+        if images.shape == (math.prod(grid.values()), 64, 64, 3):
+            return np.indices(tuple(grid.values())).reshape(len(grid), count).T, tuple(grid)
     return None
 
 # %% ../../../nbs/data/builtin/layouts.ipynb #0608df4b
