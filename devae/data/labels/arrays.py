@@ -20,9 +20,9 @@ from ..readers.protocol import Arrays, DeclaredArray
 _MOST_COLUMNS = 1000
 
 
-def _columns(key: str, array: DeclaredArray) -> dict[str, NDArray[Any]]:
+def _columns(key: str, array: DeclaredArray, count: int) -> dict[str, NDArray[Any]]:
     "The columns of the array called `key`, by name."
-    values = np.concatenate(list(array)).reshape(array.shape[0], -1)
+    values = np.concatenate(list(array)).reshape(count, -1)
     if values.dtype.kind in "SO":
         as_text = np.frompyfunc(
             lambda x: x.decode(errors="backslashreplace") if isinstance(x, bytes) else x, 1, 1
@@ -40,11 +40,8 @@ def _why_no_label(arrays: Arrays, key: str, count: int) -> str:
         array = arrays[key]()
     except ValueError:
         return "is pickled or damaged. Save it again, with .astype(str) if it is text"
-    if (
-        array.shape[:1] != (count,)
-        or len(array.shape) > 2
-        or not 0 < np.prod(array.shape[1:]) <= _MOST_COLUMNS
-    ):
+    shape = (count,) if array.shape == (1, count) else array.shape  # MATLAB's vectors are rows
+    if shape[:1] != (count,) or len(shape) > 2 or not 0 < np.prod(shape[1:]) <= _MOST_COLUMNS:
         return f"has shape {array.shape}. Save a row for each of the {count:,} images, and a column per label"
     if array.dtype.kind not in "biufSUO":
         return f"holds {array.dtype}. Save it as real numbers or as text"
@@ -76,5 +73,7 @@ def array_table(path: Path, arrays: Arrays, names: str, count: int) -> pd.DataFr
             raise unknown(f"array in {path.name} called", key, arrays)
         if reason := _why_no_label(arrays, key, count):
             raise DevaeError(f"In {path.name}, {key} {reason}.")
-        columns |= _columns(key, arrays[key]())
-    return pd.DataFrame(columns)
+        columns |= _columns(key, arrays[key](), count)
+    table = pd.DataFrame(columns)
+    table.attrs["is_aligned"] = True  # an array called "index" says where a subset came from, and is no key
+    return table

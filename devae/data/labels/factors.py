@@ -20,9 +20,10 @@ from ...core.errors import DevaeError, note
 from ..dataset import Dataset, label_table, unique_titles
 from .matching import match_rows
 from .objects import match_objects
+from ..readers.folders import first_few
 
 # %% ../../../nbs/data/labels/factors.ipynb #3549cae8
-_MISSING = {"", "na", "n/a", "nan", "null", "<na>", "nat", "-", "–", "?", "inf", "-inf", "infinity"}
+_MISSING = {"", "na", "n/a", "nan", "null", "<na>", "nat", "-", "?", "inf", "-inf", "infinity"}
 _SHEET_ERROR = re.compile(r"#(n/a|n/?v|name\?|[\w/]+!)")
 
 
@@ -55,6 +56,56 @@ def _numbers(name: str, cells: list[str], semicolons: bool) -> NDArray[np.float6
         )
     return None
 
+# %% ../../../nbs/data/labels/factors.ipynb #2142b36f
+_WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d)\s?((?:°|[^\W\d_])[^\s\d]{0,7})")
+
+
+def _without_unit(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(column):
+        return column
+    texts, numbers, units = column.astype(str).where(column.notna(), ""), {}, set()
+    for cell in texts.unique():
+        if found := _WITH_UNIT.fullmatch(cell.strip()):
+            numbers[cell] = found[1]
+            units.add(found[2])
+        elif cell.strip().casefold() not in _MISSING:
+            return column
+    return texts.map(numbers) if len(numbers) > 20 and len(units) == 1 else column
+
+# %% ../../../nbs/data/labels/factors.ipynb #49928ef2
+_LOOKALIKES = str.maketrans("\u2010\u2011\u2013\u2212", "----", "\u00ad\u200b\u200e\u200f\u2060")
+
+
+def _tidy(cell: str) -> str:
+    if not cell.isascii() or not cell.isprintable():
+        from ftfy import fix_text
+
+        cell = fix_text(cell.translate(_LOOKALIKES), fix_encoding=False, unescape_html=False)
+    return " ".join(cell.split())
+
+# %% ../../../nbs/data/labels/factors.ipynb #4f752cea
+_ANSWERS = {"true", "false", "yes", "no"}
+_WORDS = {"Na", "Nan", "Nat", "inf", "Inf"}  # missing among numbers, but classes among text
+
+
+def _text_classes(name: str, cells: list[str], present: list[str]) -> dict[str, float]:
+    "The class of each of the distinct `cells`. `present` has those that are not missing, in lower case."
+    if set(present) <= _ANSWERS:
+        return {cell: present.index(cell.casefold()) for cell in cells if cell.casefold() in present}
+    spellings: dict[str, list[str]] = {}
+    known, words = set(present), _WORDS | ({"-"} if "+" in present else set())
+    for cell in sorted({cell for cell in cells if cell.casefold() in known or cell in words}):
+        spellings.setdefault(cell.casefold(), []).append(cell)
+    slips = [
+        each for key, each in spellings.items() if len(each) > 1 and not re.fullmatch(r"(.|((.)\3)+)/?", key)
+    ]
+    if slips:
+        note(
+            f"In the column {name!r}, these differ only in case, and are separate classes: "
+            f"{first_few([' and '.join(each) for each in slips])}. If they are one, spell them alike."
+        )
+    return {cell: i for i, cell in enumerate(cell for key in sorted(spellings) for cell in spellings[key])}
+
 # %% ../../../nbs/data/labels/factors.ipynb #62aabe84
 def _binned(values: NDArray[np.float64]) -> NDArray[Any]:
     bins = int(np.clip(len(values) // 10, 2, 20))
@@ -67,10 +118,13 @@ def _as_classes(
 ) -> tuple[NDArray[np.int64], bool, NDArray[np.float64]]:
     "The class of each row, whether the column is an identifier, and each row's value if they have an order."
     places, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
-    cells = [unicodedata.normalize("NFC", cell).strip().casefold() for cell in distinct]
-    present = sorted(cell for cell in set(cells) - _MISSING if not _SHEET_ERROR.fullmatch(cell))
-    numbers = _numbers(name, present, semicolons)
-    meaning = dict(zip(present, range(len(present)) if numbers is None else numbers, strict=True))
+    cells = list(map(_tidy, distinct))
+    folded = [cell.casefold() for cell in cells]
+    present = sorted(cell for cell in set(folded) - _MISSING if not _SHEET_ERROR.fullmatch(cell))
+    if (numbers := _numbers(name, present, semicolons)) is None:
+        meaning = _text_classes(name, cells, present)
+    else:
+        meaning, cells = dict(zip(present, numbers, strict=True)), folded
     values = np.array([meaning.get(cell, np.nan) for cell in cells], np.float64)[places]
     known = np.isfinite(values)
     levels, ranks = np.unique(values[known], return_inverse=True)
@@ -110,6 +164,17 @@ def _with_decimal_commas(cells: pd.Series, values: NDArray[np.float64]) -> NDArr
     again = np.array([_number(str(cell).strip().casefold(), ",", ".") for cell in cells])
     return again if np.array_equal(np.isnan(again), np.isnan(values)) else values
 
+# %% ../../../nbs/data/labels/factors.ipynb #ca447af2
+def _titles(table: pd.DataFrame) -> list[str]:
+    "A name of its own for each column."
+    given = [title if isinstance(title, str) and title else f"factor_{i}" for i, title in enumerate(table)]
+    names = given
+    while len(set(names)) < len(names):
+        names = unique_titles(names)
+    if renamed := [name for name, title in zip(names, given, strict=True) if name != title]:
+        note(f"Columns of the labels share a title, so the later ones are called {first_few(renamed)}.")
+    return names
+
 # %% ../../../nbs/data/labels/factors.ipynb #de03d8a7
 def _factors(
     table: pd.DataFrame, as_given: bool, has_identifiers: bool, of_objects: bool = False
@@ -119,9 +184,8 @@ def _factors(
     semicolons, commas = table.attrs.get("delimiter") == ";", _has_decimal_commas(table)
     complete = np.ones(len(table), bool)
     with_row = max(1, int(table.notna().any(axis=1).sum()))
-    for place, (title, column) in enumerate(table.items()):
-        name = title if isinstance(title, str) and title else f"factor_{place}"
-        is_measurement = of_objects and not _COUNTER.fullmatch(str(title))
+    for name, (title, cells) in zip(_titles(table), table.items(), strict=True):
+        column, is_measurement = _without_unit(cells), of_objects and not _COUNTER.fullmatch(str(title))
         classes, is_identifier, numbers = _as_classes(name, column, semicolons, is_measurement)
         meant = _with_decimal_commas(column, numbers) if commas else numbers
         columns.append((name, _as_given(name, column, classes, is_identifier, meant)))
@@ -152,8 +216,7 @@ def _are_indices(table: pd.DataFrame) -> bool:
 
 def _with_columns(data: Dataset, columns: list[tuple[Any, Any]], given: pd.DataFrame) -> Dataset:
     "`data` with those `columns` that are not None. Numbers that were `given` as categories stay classes."
-    titles = unique_titles([name for name, _ in columns])
-    kept = {title: each for title, (_, each) in zip(titles, columns, strict=True) if each is not None}
+    kept = {title: each for title, each in columns if each is not None}
     table = pd.DataFrame(kept, index=range(len(data)))
     categorical = [title for title in given.select_dtypes("category") if title in table]
     return replace(data, columns=table.astype(dict.fromkeys(categorical, "category")))
@@ -166,13 +229,13 @@ def with_labels(data: Dataset, labels: Any) -> Dataset:
         given = pd.DataFrame(labels if named else np.asarray(labels))
     except (ValueError, TypeError) as error:
         raise DevaeError(f"The labels are not a table ({error}). Pass a row per image.") from error
+    given.attrs = labels.attrs if is_table else {}
     table, by_name = (match_objects if data.objects else match_rows)(given, data, try_names=named)
-    table.attrs = labels.attrs if is_table else {}
+    table.attrs = given.attrs
     data = replace(data, labelled=None, label_values=None, columns=None)
     indices = not by_name and _are_indices(table)
     if indices and (not is_table or (table.nunique() == len(table)).all()):
-        names = [name if isinstance(name, str) else f"factor_{i}" for i, name in enumerate(table.columns)]
-        data = replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(names))
+        data = replace(data, factors=table.to_numpy(np.int64), factor_names=tuple(_titles(table)))
         return _with_columns(data, list(label_table(data).items()), given)
     factors, values, names, complete, columns = _factors(
         table, indices, named, of_objects=by_name and bool(data.objects)

@@ -9,7 +9,7 @@ __all__ = ['Parts', 'file_finder', 'natural_key', 'match_rows']
 import posixpath
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -20,8 +20,9 @@ from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
 from ..dataset import Dataset
+from .indices import in_image_order
+from .sheets import is_file_name
 from ..readers.folders import first_few, sort_names
-from ..readers.registry import image_suffixes
 
 # %% ../../../nbs/data/labels/matching.ipynb #023d5b37
 def _parts(path: str) -> tuple[str, ...]:
@@ -33,10 +34,12 @@ Parts = tuple[str, ...]
 
 
 def _loosened(path: Parts, looseness: int, of_file: bool) -> Parts:
-    "`path` unchanged (0), in lower case (1), also without extension (2), also without leading zeros (3)."
-    *folders, name = (part.casefold() for part in path) if looseness else path
-    name = posixpath.splitext(name)[0] if of_file and looseness >= 2 else name
-    return (*folders, re.sub(r"^0*(\d+?)(\.0)?$", r"\1", name) if looseness == 3 else name)
+    "`path` unchanged (0), in lower case (1), without extension (2), a double one (3), leading zeros (4)."
+    *folders, name = (" ".join(part.casefold().split()) for part in path) if looseness else path
+    if of_file and looseness >= 2:
+        double = re.fullmatch(r"(.+)\.(ome\.\w+|\w+\.(gz|bz2|fz))", name) if looseness >= 3 else None
+        name = double[1] if double else posixpath.splitext(name)[0]
+    return (*folders, re.sub(r"^0*(\d+?)(\.0)?$", r"\1", name) if looseness == 4 else name)
 
 # %% ../../../nbs/data/labels/matching.ipynb #f1189992
 def file_finder(names: Sequence[str]) -> Callable[[str], list[int]]:
@@ -55,7 +58,7 @@ def file_finder(names: Sequence[str]) -> Callable[[str], list[int]]:
         return files
 
     def find(cell: str) -> list[int]:
-        for looseness in range(4) if (path := _parts(cell)) else ():
+        for looseness in range(5) if (path := _parts(cell)) else ():
             loose = _loosened(path, looseness, of_file=False)
             for whole, start in [(True, 0), (False, 0), *((True, start) for start in range(1, len(path)))]:
                 if found := index(looseness, whole).get(loose[start:]):
@@ -64,12 +67,43 @@ def file_finder(names: Sequence[str]) -> Callable[[str], list[int]]:
 
     return find
 
+# %% ../../../nbs/data/labels/matching.ipynb #b92e95f4
+_FRAME = re.compile(r"(.+)#(\d{1,15})", re.DOTALL)
+
+
+def _file_of(name: str) -> str:
+    return frame[1] if (frame := _FRAME.fullmatch(name)) else name
+
+
+class _Names:
+    "The `images` that go by each name of a file or of a frame."
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.all, self.files = names, list(dict.fromkeys(map(_file_of, names)))
+        self.images: dict[str, list[int]] = {}
+        for image, name in enumerate(names):
+            for each in {name, _file_of(name)}:
+                self.images.setdefault(each, []).append(image)
+        self._find_files = cache(file_finder(self.files))
+
+    def find(self, cell: str) -> list[str]:
+        "The names that `cell` may refer to."
+        if (found := self._find_files(cell)) or not (frame := _FRAME.fullmatch(cell.strip())):
+            return [self.files[file] for file in found]
+        number, files = int(frame[2]), [self.files[file] for file in self._find_files(frame[1])]
+        meant = [f"{file}#{number}" if number or f"{file}#0" in self.images else file for file in files]
+        return [name for name in meant if name in self.images]
+
 # %% ../../../nbs/data/labels/matching.ipynb #4ee271d7
-def _key_column(table: pd.DataFrame, find: Callable[[str], list[int]], files: int) -> int | None:
-    scores, suffixes = {}, image_suffixes()
+def _holds_files(cells: set[str]) -> bool:
+    return 2 * sum(map(is_file_name, cells)) > len(cells)
+
+
+def _key_column(table: pd.DataFrame, names: _Names) -> int | None:
+    scores, find, files = {}, names.find, len(names.files)
     for place, (name, column) in enumerate(table.items()):
         cells = set(column.dropna().astype(str)) - {""}
-        named = 2 * sum(cell.lower().endswith(suffixes) for cell in cells) > len(cells)
+        named = _holds_files(cells)
         if named or len(cells) >= 0.9 * len(table):
             hits = sum(bool(find(cell)) for cell in cells)
             counter = re.fullmatch(r"|unnamed.*|index|row|#|n[or]\.?", str(name).lower())
@@ -79,35 +113,108 @@ def _key_column(table: pd.DataFrame, find: Callable[[str], list[int]], files: in
                 break
     return max(scores, key=scores.__getitem__, default=None)
 
-# %% ../../../nbs/data/labels/matching.ipynb #ca4005c7
-def _rows_by_name(table: pd.DataFrame, names: Sequence[str]) -> tuple[int, NDArray[np.int64]] | None:
-    "The column of file names, and each file's row (−1 if it has none). None if there is no such column."
-    find = file_finder(names)
-    if (key := _key_column(table, find, len(names))) is None:
-        return None
-    rows, unmatched = np.full(len(names), -1, np.int64), []
-    others = table.iloc[:, [place for place in range(table.shape[1]) if place != key]]
-    for row, cell in enumerate(table.iloc[:, key].fillna("").astype(str)):
-        if len(found := find(cell)) > 1:
-            candidates = first_few([names[file] for file in found])
-            raise DevaeError(f"In the labels, {cell!r} may mean {candidates}. Give the whole path.")
-        if not found:
-            unmatched.append(cell or "(no name)")
-        elif rows[found[0]] < 0:
-            rows[found[0]] = row
-        elif not others.iloc[row].equals(others.iloc[rows[found[0]]]):
-            raise DevaeError(f"The labels have two different rows for {names[found[0]]}. Remove one.")
+# %% ../../../nbs/data/labels/matching.ipynb #20cf0ae6
+_FRAME_TITLE = re.compile(r"(frame|page|slice|plane)[\W_]?(index|number|no)?|index", re.IGNORECASE)
+
+
+def _first_frame(cells: list[str], names: _Names) -> int | None:
+    "The number from which `cells` such as 'a.tif#3' count frames; None if they do not show it."
+    frames = [(frame[1], int(frame[2])) for frame in map(_FRAME.fullmatch, cells) if frame]
+    if any(number == 0 for _, number in frames):
+        return 0
+    is_last = (len(names.images[name]) == number for file, number in frames for name in names.find(file))
+    return 1 if any(is_last) else None
+
+# %% ../../../nbs/data/labels/matching.ipynb #27f198d7
+def _with_frames(table: pd.DataFrame, cells: list[str], names: _Names) -> tuple[list[str], list[int]]:
+    "The file names `cells`, each with its frame if a column gives that; and the place of that column."
+    if len(names.files) == len(names.images):
+        return cells, []
+    if _first_frame(cells, names) == 1:
+        raise DevaeError(f"The labels count frames from 1, but the first is {names.all[0]}. Count from 0.")
+    places = [place for place, title in enumerate(table.columns) if _FRAME_TITLE.fullmatch(str(title))]
+    if not places or len(set(cells) - {""}) == sum(map(bool, cells)):
+        return cells, []
+    numbers = pd.to_numeric(table.iloc[:, places[0]], errors="coerce").tolist()
+
+    def joined(first: int) -> list[str]:
+        pairs = zip(cells, numbers, strict=True)
+        return [cell if pd.isna(number) else f"{cell}#{number - first:.15g}" for cell, number in pairs]
+
+    if (first := _first_frame(joined(0), names)) is None:
+        raise DevaeError(
+            f"In the labels, {table.columns[places[0]]!r} may count from 0 or from 1. "
+            "Name the frames instead, as in stack.tif#0 for the first."
+        )
+    return joined(first), places[:1]
+
+# %% ../../../nbs/data/labels/matching.ipynb #8d03f209
+def _rows_by_name(cells: list[str], values: pd.DataFrame, names: _Names) -> NDArray[np.int64]:
+    "Each image's row, or −1 if none of the `cells` names it."
+    row_of: dict[str, int] = {}
+    for row, cell in enumerate(cells):
+        if len(found := names.find(cell)) > 1:
+            raise DevaeError(f"In the labels, {cell!r} may mean {first_few(found)}. Give the whole path.")
+        first = row_of.setdefault(found[0], row) if found else row
+        if first != row and not values.iloc[row].equals(values.iloc[first]):
+            frames = f", or name its frames, as in {found[0]}#0" * (f"{found[0]}#0" in names.images)
+            raise DevaeError(f"The labels have two different rows for {found[0]}. Remove one{frames}.")
+    return np.array([row_of.get(name, row_of.get(_file_of(name), -1)) for name in names.all], np.int64)
+
+# %% ../../../nbs/data/labels/matching.ipynb #0ecabe9f
+def _report(cells: list[str], rows: NDArray[np.int64], names: _Names) -> None:
+    unmatched = [cell or "(no name)" for cell in cells if not names.find(cell)]
     if (rows < 0).all():
         raise DevaeError(
-            f"The labels name {first_few(unmatched)}, but the files are {first_few(names)}. Make them agree."
+            f"The labels name {first_few(unmatched)}, but the files are {first_few(names.all)}. "
+            "Make them agree."
         )
     if unmatched:
         note(
             f"{len(unmatched):,} row(s) of the labels name no file, and are left out: {first_few(unmatched)}"
         )
-    if unnamed := [name for name, row in zip(names, rows, strict=True) if row < 0]:
-        note(f"{len(unnamed):,} file(s) have no row in the labels, and are not scored: {first_few(unnamed)}")
-    return key, rows
+    if unnamed := [name for name, row in zip(names.all, rows, strict=True) if row < 0]:
+        note(f"{len(unnamed):,} image(s) have no row in the labels, and are not scored: {first_few(unnamed)}")
+
+# %% ../../../nbs/data/labels/matching.ipynb #6cd0e861
+def _other_files(table: pd.DataFrame, key: int, names: _Names) -> list[int]:
+    "The places of the columns that name another file of the same image."
+    places, files = [], table.iloc[:, key].nunique()
+    for place, (title, column) in enumerate(table.items()):
+        is_titled = re.fullmatch(r"(image_)?filename_.+", str(title), re.IGNORECASE)
+        if place == key or not (is_titled or column.nunique() == files):
+            continue
+        if _holds_files(cells := set(column.dropna().astype(str)) - {""}) or is_titled:
+            places.append(place)
+            own = {name for cell in table.iloc[:, key].dropna().astype(str) for name in names.find(cell)}
+            if any(name not in own for cell in cells for name in names.find(cell)):
+                note(
+                    f"Both {table.columns[key]!r} and {title!r} name images, and only the first get labels. "
+                    "If they are channels of one image, pair them with channels= (--channels)."
+                )
+    return places
+
+# %% ../../../nbs/data/labels/matching.ipynb #27fa44f4
+def _by_name(table: pd.DataFrame, names: _Names) -> pd.DataFrame | None:
+    "The row of `table` for each image, without the keys. None if no column names the images."
+    index = [] if isinstance(table.index, pd.RangeIndex) else [table.index.to_frame(index=False)]
+    keyed = pd.concat([table.reset_index(drop=True), *(i.rename(columns={0: ""}) for i in index)], axis=1)
+    if (key := _key_column(keyed, names)) is None:
+        return None
+    cells, titled = keyed.iloc[:, key].astype(object).fillna("").astype(str).tolist(), str(keyed.columns[key])
+    if (
+        table.attrs.get("has_header")
+        and names.find(titled)
+        and names.find(titled) not in map(names.find, cells)
+    ):
+        table = keyed = pd.DataFrame([list(table), *table.to_numpy()], columns=[""] * table.shape[1])
+        cells = [titled, *cells]
+    cells, frame = _with_frames(keyed, cells, names)
+    keys = [key, *frame, *_other_files(keyed, key, names)]
+    values = keyed.iloc[:, [place for place in range(table.shape[1]) if place not in keys]]
+    rows = _rows_by_name(cells, values, names)
+    _report(cells, rows, names)
+    return values.astype(object).reindex(rows)
 
 # %% ../../../nbs/data/labels/matching.ipynb #61561a67
 def natural_key(name: str) -> list[Any]:
@@ -116,11 +223,15 @@ def natural_key(name: str) -> list[Any]:
 
 
 def _rows_by_position(table: pd.DataFrame, data: Dataset) -> NDArray[np.int64]:
-    files = sort_names([*data.names, *data.skipped])
+    frames = Counter(map(_file_of, [*data.names, *data.skipped]))
+    files = sort_names(frames)
     if len(table) not in (len(data), len(data) + len(data.skipped)) or table.empty:
+        key = "a column of file names" if files else "a column 'index' that counts them from 0"
+        lost = table.attrs.get("has_header") and len(table) == len(data) - 1
         raise DevaeError(
             f"The labels have {len(table):,} rows and {table.shape[1]} columns. Pass one row for each of the "
-            f"{len(data):,} images{', or a column of file names' if files else ''}, and a column per factor."
+            f"{len(data):,} images, or {key}, and a column per factor."
+            + (" The first line was taken for the columns' titles." if lost else "")
         )
     if files and "source" in data.origin:  # a list of files has the order that the user gave it
         if files != sorted(files, key=natural_key):
@@ -131,15 +242,15 @@ def _rows_by_position(table: pd.DataFrame, data: Dataset) -> NDArray[np.int64]:
         note(f"No column of the labels names the files, so the rows are taken in order, from {files[0]} on.")
     if len(table) == len(data):
         return np.arange(len(data))
-    return np.flatnonzero([name not in data.skipped for name in files])
+    return np.flatnonzero([name not in data.skipped for name in files for _ in range(frames[name])])
 
-# %% ../../../nbs/data/labels/matching.ipynb #7195e4f9
+# %% ../../../nbs/data/labels/matching.ipynb #2d424725
 def match_rows(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tuple[pd.DataFrame, bool]:
     "The row of `table` for each image (empty if it has none), and whether they were matched by name."
-    if try_names and data.names:
-        index = [] if isinstance(table.index, pd.RangeIndex) else [table.index.to_frame(index=False)]
-        keyed = pd.concat([table.reset_index(drop=True), *(i.rename(columns={0: ""}) for i in index)], axis=1)
-        if found := _rows_by_name(keyed, [*data.names, *data.skipped]):
-            others = keyed.iloc[:, [place for place in range(table.shape[1]) if place != found[0]]]
-            return others.astype(object).reindex(found[1][: len(data)]), True
+    found = _by_name(table, _Names([*data.names, *data.skipped])) if try_names and data.names else None
+    if found is not None:
+        return found.iloc[: len(data)], True
+    if try_names:
+        count = len(table) if len(table) == len(data) + len(data.skipped) else len(data)
+        table = in_image_order(table, count, allow_gaps=not data.names)
     return table.iloc[_rows_by_position(table, data)], False
