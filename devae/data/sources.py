@@ -24,15 +24,13 @@ from .builtin.layouts import with_stored_factors
 from .builtin.official import OFFICIAL, fetch
 from .builtin.registry import DATASETS
 from .dataset import Dataset, Rows
-from .labels.arrays import array_table
 from .labels.factors import folder_table, with_labels
-from .labels.sheets import read_sheet
+from .labels.files import array_beside, read_labels
 from .objects.collecting import read_objects
 from .objects.fields import Stored
 from .preparation import FittedPreparation, PreparationOptions, fit_intensities
 from .readers.folders import list_files, read_folder
 from .readers.images import as_stack
-from .readers.numpy_files import read_npy
 from .readers.protocol import declare
 from .readers.registry import format_names, image_suffixes, open_arrays, read_header
 from .readers.sequences import is_sequence, read_sequence
@@ -178,21 +176,6 @@ def _read_and_fit(source: Any, masks: Any, options: PreparationOptions) -> Datas
     low, high = fit_intensities(pixels.rows, pixels.shape[0], pixels.white)
     return replace(data, pixels=replace(pixels, low=low, high=high))
 
-# %% ../../nbs/data/sources.ipynb #e9e56895
-def _read_labels(source: str | os.PathLike[str], count: int) -> tuple[Any, str]:
-    "The labels that the file `source` has for `count` images, and a path that opens them again."
-    path = user_path(source)
-    file, names = find_path(source) or (path, "")
-    if path.suffix.lower() == ".npy" and not names:
-        return read_npy(path), str(file)
-    if os.path.isfile(file):  # noqa: PTH113 (or else `read_sheet` says what is wrong)
-        with open_arrays(file, read_header(file)) as arrays:
-            if arrays is not None:
-                return array_table(file, arrays, names, count), f"{file}:{names}" if names else str(file)
-    if names:
-        raise DevaeError(f"{file} is not an npz or HDF5 file, so it has no arrays. Leave out ':{names}'.")
-    return read_sheet(path), str(file)
-
 # %% ../../nbs/data/sources.ipynb #1dbb9561
 def label(data: Dataset, labels: Any) -> Dataset:
     "`data` with the factors in `labels`, or unchanged if `labels` is None."
@@ -202,7 +185,11 @@ def label(data: Dataset, labels: Any) -> Dataset:
     if isinstance(labels, str) and labels == "folders":
         labels, origin = folder_table(data), origin | {"labels": labels}
     elif isinstance(labels, str | os.PathLike):
-        labels, origin["labels"] = _read_labels(labels, len(data))
+        images = find_path(origin["source"]) if "source" in origin else None
+        file, key = (
+            find_path(labels) or (images and array_beside(images[0], labels)) or (user_path(labels), "")
+        )
+        labels, origin["labels"] = read_labels(file, key, len(data)), f"{file}:{key}" if key else str(file)
     return replace(with_labels(data, labels), origin=origin)
 
 # %% ../../nbs/data/sources.ipynb #9ba25f85
