@@ -69,7 +69,10 @@ class Model(nn.Module):
         self.architecture = architecture
         count, latents = architecture.spaces, architecture.latents
         heads = count if architecture.link == "parallel" else 1
-        networks = NETWORKS[architecture.network](architecture.shape, 2 * heads * latents, 2 * latents)
+        channels, height, width = architecture.shape
+        # Pose brings its own networks. These still use up random numbers, on which its seeded runs depend.
+        shape = channels, width if architecture.pose else height, width
+        networks = NETWORKS[architecture.network](shape, 2 * heads * latents, 2 * latents)
         self.encoder: nn.Module = networks[0] if encoder is None else encoder
         self.decoder: nn.Module = networks[1] if decoder is None else decoder
         self.built_in = encoder is None and decoder is None

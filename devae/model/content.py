@@ -78,6 +78,11 @@ def build_content(architecture: Architecture, seed: int, **own: Any) -> ContentM
         return cast(ContentModel, build_model(architecture, seed, kind=ContentModel, **own))
     if any(network is not None for network in own.values()):
         raise DevaeError("pose needs its own networks, which read polar images. Leave out pose, or yours.")
+    if (height := architecture.shape[1]) != (width := architecture.shape[2]):
+        raise DevaeError(
+            f"pose needs square images, not {height}×{width}. "
+            f"Leave out pose, or set size={max(height, width)} and fit='pad', which keeps the whole image."
+        )
     polar = replace(architecture, shape=(architecture.shape[0], RINGS, SPOKES))
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)

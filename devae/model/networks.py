@@ -26,18 +26,26 @@ def _sequential(layers: list[nn.Module], **roles: int) -> nn.Sequential:
     return cast(nn.Sequential, network)
 
 
-def _encoder(channels: int, convolutions: Convolutions, outputs: int) -> nn.Sequential:
+def _grid(shape: tuple[int, ...], convolutions: Convolutions) -> tuple[int, ...]:
+    "The shape that `convolutions` leave of images of `shape`."
+    stride = math.prod(stride for _, stride in convolutions)
+    return (64, *(math.ceil(side / stride) for side in shape[1:]))
+
+
+def _encoder(shape: tuple[int, ...], convolutions: Convolutions, outputs: int) -> nn.Sequential:
+    channels, cells = shape[0], math.prod(_grid(shape, convolutions))
     layers: list[nn.Module] = []
     for (outer, _), (inner, stride) in pairwise([(channels, 1), *convolutions]):
         kind = nn.Conv2d if layers else FirstConv
         layers += [kind(outer, inner, 2 * stride, stride, padding=stride // 2), nn.ReLU(inplace=True)]
-    layers += [nn.Flatten(), nn.Linear(64 * 4 * 4, 256), nn.ReLU(inplace=True), ExactLinear(256, outputs)]
+    layers += [nn.Flatten(), nn.Linear(cells, 256), nn.ReLU(inplace=True), ExactLinear(256, outputs)]
     return _sequential(layers, mean=-1, logvar=-1)
 
 
-def _decoder(channels: int, convolutions: Convolutions, inputs: int) -> nn.Sequential:
+def _decoder(shape: tuple[int, ...], convolutions: Convolutions, inputs: int) -> nn.Sequential:
+    channels, grid = shape[0], _grid(shape, convolutions)
     layers: list[nn.Module] = [ExactLinear(inputs, 256), nn.ReLU(inplace=True)]
-    layers += [nn.Linear(256, 64 * 4 * 4), nn.Unflatten(1, (64, 4, 4))]
+    layers += [nn.Linear(256, math.prod(grid)), nn.Unflatten(1, grid)]
     for depth, ((outer, _), (inner, stride)) in reversed(
         list(enumerate(pairwise([(channels, 1), *convolutions])))
     ):
@@ -49,20 +57,23 @@ def _decoder(channels: int, convolutions: Convolutions, inputs: int) -> nn.Seque
 Factory = Callable[[tuple[int, ...], int, int], tuple[nn.Module, nn.Module]]
 
 
-def _halvings(side: int) -> Convolutions:
-    return [(32, 2)] * (int(math.log2(side)) - 4) + [(64, 2), (64, 2)]
+def _halvings(height: int, width: int) -> Convolutions:
+    count = 0
+    while height % 2 == width % 2 == 0 and height * width >= 4 * 16:
+        height, width, count = height // 2, width // 2, count + 1
+    return [(32, 2)] * (count - 2) + [(64, 2), (64, 2)]
 
 
 def paper(shape: tuple[int, ...], outputs: int, inputs: int) -> tuple[nn.Sequential, nn.Sequential]:
     "The paper's encoder and decoder."
-    convolutions = _halvings(shape[-1])
-    return _encoder(shape[0], convolutions, outputs), _decoder(shape[0], convolutions, inputs)
+    convolutions = _halvings(*shape[1:])
+    return _encoder(shape, convolutions, outputs), _decoder(shape, convolutions, inputs)
 
 
 def lean(shape: tuple[int, ...], outputs: int, inputs: int) -> tuple[nn.Sequential, nn.Sequential]:
     "The same, with the two outer convolutions merged."
-    convolutions = [(32, 4), *_halvings(shape[-1])[2:]]
-    return _encoder(shape[0], convolutions, outputs), _decoder(shape[0], convolutions, inputs)
+    convolutions = [(32, 4), *_halvings(*shape[1:])[2:]]
+    return _encoder(shape, convolutions, outputs), _decoder(shape, convolutions, inputs)
 
 
 NETWORKS: Registry[Factory] = Registry("network", {"paper": paper, "lean": lean})

@@ -75,7 +75,7 @@ def map_data(shown: Map) -> dict[str, Any]:
 
 # %% ../../nbs/viz/live_map.ipynb #dc9131d6
 def thumbnails(images: Tensor, names: Sequence[object], side: int) -> list[dict[str, str]]:
-    "The name of each of `images`, and a picture of it that is at most `side` pixels wide."
+    "The name of each of `images`, and a picture of it that is at most `side` pixels wide and high."
     described = []
     for image, name in zip(images, names, strict=True):
         picture = Image.fromarray(mosaic(image[None, None]))

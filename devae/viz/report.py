@@ -94,7 +94,8 @@ _CARD = """{% from "links" import explained, linked, see %}
 <div style="display: flex; flex-wrap: wrap; gap: 6px">
 {% for caption, move in card.moves %}
 <div style="width: {{ side }}px; text-align: center; font-size: 85%">
-<img alt="Traversal of {{ caption }}" width="{{ side }}" style="image-rendering: pixelated"
+<img alt="Traversal of {{ caption }}" width="{{ side }}"
+  style="image-rendering: pixelated; max-height: {{ 2 * side }}px; object-fit: contain"
   src="{{ move | uri }}">
 <br>{{ caption }}</div>
 {% endfor %}

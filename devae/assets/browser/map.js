@@ -19,10 +19,11 @@ const STYLE = `
 .devae-map .legend span { overflow-wrap: anywhere }
 .devae-map .swatch { display: inline-block; width: .9em; height: .9em; margin-right: .3em }
 .devae-map figure { margin: 0; width: 64px; font-size: 10px; line-height: 1.2; overflow-wrap: anywhere }
-.devae-map img { display: block; width: 64px; height: 64px }
+.devae-map img { display: block; width: 64px; height: 64px; object-fit: contain }
 .devae-map .tip { position: absolute; pointer-events: none; padding: 4px; border: 1px solid #888;
   background: var(--jp-layout-color1, Canvas) }
 .devae-map .tip figure, .devae-map .tip img { width: 96px; height: auto; font-size: 12px }
+.devae-map .tip img { max-height: 96px }
 .devae-map small { flex: 1 1 100%; opacity: .8 }`;
 
 const HELP = "Drag around points to select them. Ctrl and the wheel zoom, and Shift and a drag pan.";

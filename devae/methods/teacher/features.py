@@ -19,6 +19,9 @@ SIDE = 32
 
 def shrink(images: Tensor) -> Tensor:
     "`images` at `SIDE` pixels."
+    for axis in (-2, -1):
+        if images.shape[axis] % SIDE:  # a side is a multiple of 16, so doubled it divides evenly
+            images = images.repeat_interleave(2, axis)
     return functional.adaptive_avg_pool2d(images, SIDE)
 
 

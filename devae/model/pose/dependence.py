@@ -11,17 +11,25 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
-from torch.nn.functional import affine_grid, grid_sample
+from torch.nn.functional import affine_grid, grid_sample, pad
 
 from .moments import foreground, locate
 from .polar import to_polar
 from .registration import cell_areas
 
+# %% ../../../nbs/model/pose/dependence.ipynb #c6e59aff
+def _on_square(images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    "The difference of `images` from their background and their foreground, as squares; and the background."
+    weights, background = foreground(images)
+    height, width = images.shape[2:]
+    margins = (0, max(0, height - width), 0, max(0, width - height))
+    return pad(images - background, margins), pad(weights, margins), background
+
 # %% ../../../nbs/model/pose/dependence.ipynb #18f982c4
 def lie_at_all_angles(images: Tensor) -> bool:
     "Whether the objects in `images` have a direction, and no direction is common to them."
-    weights, background = foreground(images)
-    polar = (to_polar(images, background, *locate(weights)) - background) * cell_areas(images.device).sqrt()
+    difference, weights, background = _on_square(images)
+    polar = to_polar(difference, 0 * background, *locate(weights)) * cell_areas(images.device).sqrt()
     directed = polar - polar.mean(-1, keepdim=True)
     energy, common = directed.square().mean(), directed.mean(0).square().mean()
     return bool(energy > 0.05 * polar.square().mean() and common / energy < 0.1 + 1 / len(images))
@@ -29,18 +37,19 @@ def lie_at_all_angles(images: Tensor) -> bool:
 # %% ../../../nbs/model/pose/dependence.ipynb #acb1ac2e
 def reposed(images: Tensor, angle: Tensor, shift: Tensor, zoom: float | Tensor = 1) -> Tensor:
     "`images` with each object turned and zoomed about its centroid, then moved by `shift` (n, 2) pixels."
-    weights, background = foreground(images)
-    side, cos, sin = images.shape[-1], angle.cos() / zoom, angle.sin() / zoom
+    difference, weights, background = _on_square(images)
+    side, cos, sin = difference.shape[-1], angle.cos() / zoom, angle.sin() / zoom
     centre = ((2 * locate(weights)[0] + 1) / side - 1)[..., None]
     back = torch.stack([cos, -sin, sin, cos], 1).unflatten(1, (2, 2))
     matrices = torch.cat([back, centre - back @ (centre + 2 * shift[..., None] / side)], 2)
-    grid = affine_grid(matrices, list(images.shape), align_corners=False)
-    return (grid_sample(images - background, grid, align_corners=False) + background).clamp(0, 1)
+    grid = affine_grid(matrices, list(difference.shape), align_corners=False)
+    grid = grid[:, : images.shape[2], : images.shape[3]]
+    return (grid_sample(difference, grid, align_corners=False) + background).clamp(0, 1)
 
 
 def pose_fractions(encode: Callable[[Tensor], Tensor], images: Tensor, turns: bool) -> dict[str, Tensor]:
     "The fraction of each latent's variance that is due to the objects' shift and, if `turns`, rotation."
-    random, centres = torch.Generator().manual_seed(0), locate(foreground(images)[0])[0]
+    random, centres = torch.Generator().manual_seed(0), locate(_on_square(images)[1])[0]
     angles, codes = 2 * math.pi * torch.rand(len(images), generator=random), encode(images)
     shifts = centres[torch.randperm(len(images), generator=random)] - centres
     changes = ({"rotation": (angles, 0 * shifts)} if turns else {}) | {"shift": (0 * angles, shifts.round())}
@@ -55,7 +64,7 @@ def resolution_fractions(encode: Callable[[Tensor], Tensor], batches: Sequence[T
     "The fraction of each latent's variance that is due to the size at which an object is shown."
     codes, changes = [], []
     for images in batches:
-        radius = locate(foreground(images)[0])[1]
+        radius = locate(_on_square(images)[1])[1]
         zoom, still = (radius.roll(1) / radius).clamp(max=1), radius.new_zeros(len(images), 2)
         shrunk = reposed(images, still[:, 0], still, zoom)
         codes.append(encode(images))

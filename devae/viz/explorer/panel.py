@@ -6,7 +6,7 @@
 __all__ = ['SIDE', 'Panel']
 
 # %% ../../../nbs/viz/explorer/panel.ipynb #94e2995c
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
@@ -35,8 +35,10 @@ def _covariate_control(covariate: Mapping[str, Any], changed: Callable[[str, Any
 SIDE = 256
 
 
-def _captioned(picture: Any, caption: str, side: int) -> Any:
-    picture.layout = {"width": f"{side}px", "height": f"{side}px", "margin": "0"}
+def _captioned(picture: Any, caption: str, side: int, shape: Sequence[int]) -> Any:
+    "`picture` in the proportions of `shape` (H, W), with `side` pixels on the longer side."
+    height, width = (f"{side * each / max(shape):g}px" for each in shape)
+    picture.layout = {"width": width, "height": height, "margin": "0"}
     label = widgets.HTML(f'<div style="line-height: 1.3">{caption}</div>')
     return widgets.VBox([picture, label], layout={"margin": "2px", "flex": "none"})
 
@@ -57,9 +59,11 @@ class Panel:
         )  # fmt: skip
         self.space.observe(lambda change: self.set_code(self.settled), "value")
         self.covariates = [_covariate_control(each, self._tell) for each in adapter.covariates]
+        shape = adapter.examples.shape[2:]
+        self.height = SIDE * shape[0] // max(shape)  # of the decoded picture
         self.pictures = wrapping_row(
-            _captioned(self.decoded, "Decoded by the model", 160 if compact else SIDE),
-            _captioned(self.original, "Original", 48 if compact else 64),
+            _captioned(self.decoded, "Decoded by the model", 160 if compact else SIDE, shape),
+            _captioned(self.original, "Original", 48 if compact else 64, shape),
             align="flex-end",
         )
 
@@ -77,7 +81,7 @@ class Panel:
         self.on_move(latent)
 
     def _decode(self) -> None:
-        self.decoded.value = png(self.adapter.decode(self.code[None], self.space.value), SIDE)
+        self.decoded.value = png(self.adapter.decode(self.code[None], self.space.value), self.height)
 
     def _tell(self, name: str, value: Any) -> None:
         self.adapter.told[name] = value

@@ -20,7 +20,8 @@ from .tools import LatentTools
 # %% ../../../nbs/viz/explorer/searches.ipynb #ac1d5663
 def _tile(image: Tensor, caption: str) -> str:
     style = "margin: 2px; width: 72px; font-size: 10px; line-height: 1.3; overflow-wrap: anywhere"
-    picture = f'<img width="72" alt="" src="{data_uri(png(image[None], 128))}">'
+    fit = "max-height: 144px; object-fit: contain"
+    picture = f'<img width="72" style="{fit}" alt="" src="{data_uri(png(image[None], 128))}">'
     return f'<figure style="{style}">{picture}<br>{as_html(caption)}</figure>'
 
 

@@ -52,7 +52,10 @@ class Row:
             layout={"flex": "1 1 17em", "width": "auto"},
         )  # fmt: skip
         self.centred, self.usual = ends is None, (self.slider.min, self.slider.max)
-        self.strip = widgets.Image(format="png", layout={"height": "34px", "margin": "1px 2px"})
+        self.strip = widgets.Image(
+            format="png",
+            layout={"height": "34px", "margin": "1px 2px", "max_width": "100%", "object_fit": "contain"},
+        )
         self.widget = wrapping_row(self.slider, self.strip, justify_content="flex-end").add_class("devae-row")
         self.moved, self.value = moved, 0.0
         self.sent: deque[tuple[float, float]] = deque(maxlen=100)

@@ -16,7 +16,7 @@ import torch
 
 from ..canvas import SWING, gif, png
 from .inputs import Entry, Messages
-from .panel import SIDE, Panel
+from .panel import Panel
 from .sliders import wrapping_row
 from ..traversals import by_kl, captions, identifiers, stretched, traverse
 
@@ -73,7 +73,7 @@ class LatentTools:
         decode = partial(self.adapter.decode, space=(space := self.panel.space.value))
         values = stretched(SWING, self.adapter.ends, [self.chosen.value])
         frames = traverse(decode, self.panel.code, [self.chosen.value], values)
-        return self.adapter.save_file(f"space{space}-{self.identifier}.gif", gif(frames, SIDE))
+        return self.adapter.save_file(f"space{space}-{self.identifier}.gif", gif(frames, self.panel.height))
 
 # %% ../../../nbs/viz/explorer/tools.ipynb #043138bf
 class PairTools:
@@ -85,7 +85,11 @@ class PairTools:
         self.second = panel.adapter.encode(second)
         # Each latent is blended from its value in `first`, which it has up to its weight in `since`.
         self.first, self.since, self.blended = torch.zeros(3, len(self.second))
-        self.picture = widgets.Image(value=png(second[None], 128), format="png", layout={"height": "48px"})
+        self.picture = widgets.Image(
+            value=png(second[None], 128),
+            format="png",
+            layout={"height": "48px", "max_width": "96px", "object_fit": "contain"},
+        )
         self.blend = widgets.FloatSlider(max=1, step=0.02, description="Blend", readout_format=".0%")
         self.blend.style.description_width, self.blend.layout.width = "auto", "18em"
         self.blend.observe(self._blend, "value")
