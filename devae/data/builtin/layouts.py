@@ -68,8 +68,8 @@ def with_stored_factors(data: Dataset, arrays: Arrays, key: str, images: Declare
     "`data`, which was read from the array `images` under `key`, with any factors that `arrays` has for it."
     if key not in ("imgs", "images") and len(arrays) != 2:
         return data
-    _, channels, height, _ = as_stack(images, data.shape[0]).shape
-    binary = data.pixels.binary or (channels == 1 and height != data.shape[1])  # resizing makes greys
+    _, channels, *sides = as_stack(images, data.shape[0]).shape
+    binary = data.pixels.binary or (channels == 1 and (*sides,) != data.shape[1:])  # resizing makes greys
     if (factors := _stored_factors(arrays, images, binary)) is None:
         return data
     data = with_labels(data, factors[0])

@@ -202,11 +202,9 @@ def _by_name(table: pd.DataFrame, names: _Names) -> pd.DataFrame | None:
     if (key := _key_column(keyed, names)) is None:
         return None
     cells, titled = keyed.iloc[:, key].astype(object).fillna("").astype(str).tolist(), str(keyed.columns[key])
-    if (
-        table.attrs.get("has_header")
-        and names.find(titled)
-        and names.find(titled) not in map(names.find, cells)
-    ):
+    may_be_row = table.attrs.get("has_header") and names.find(titled) and not _holds_files(set(cells))
+    if may_be_row and names.find(titled) not in map(names.find, cells):
+        note(f"The labels start with {titled!r}, which names a file, so their first line is taken for a row.")
         table = keyed = pd.DataFrame([list(table), *table.to_numpy()], columns=[""] * table.shape[1])
         cells = [titled, *cells]
     cells, frame = _with_frames(keyed, cells, names)
