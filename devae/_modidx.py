@@ -629,6 +629,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'devae/data/objects/fields.py')},
             'devae.data.objects.masks': { 'devae.data.objects.masks._stored_values': ( 'data/objects/masks.html#_stored_values',
                                                                                        'devae/data/objects/masks.py'),
+                                          'devae.data.objects.masks.as_mask': ( 'data/objects/masks.html#as_mask',
+                                                                                'devae/data/objects/masks.py'),
                                           'devae.data.objects.masks.binary_level': ( 'data/objects/masks.html#binary_level',
                                                                                      'devae/data/objects/masks.py'),
                                           'devae.data.objects.masks.components': ( 'data/objects/masks.html#components',

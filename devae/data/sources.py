@@ -418,14 +418,14 @@ def _prepared_array(source: Any, preparation: FittedPreparation) -> Iterator[Ten
     if stack.reading.doubt:
         note(stack.reading.doubt)
     for block in stack.blocks(
-        max(1, 2**22 // (channels * max(map(math.prod, (stack.shape[2:], options.sides)))))
+        max(1, 2**21 // (channels * max(map(math.prod, (stack.shape[2:], options.sides)))))
     ):
         check_finite(block, done)
         images, done = np.empty((len(block), channels, *options.sides), np.float32), done + len(block)
         for group, values in _by_storage(block, preparation):
             template, parts = convert(declare(values), options, channels, own_units=True)
             pixels = normalised(
-                replace(template, rows=np.concatenate(list(parts))), preparation, isinstance(source, Tensor)
+                replace(template, rows=np.concatenate(list(parts))), preparation, holds_tensors(source)
             )
             images[group] = pixels.take(np.arange(len(pixels)))
             seen.count(pixels)
@@ -447,7 +447,7 @@ def prepared_batches(source: Any, preparation: FittedPreparation, length: int) -
         yield torch.zeros(0, *shape)
     elif _is_prepared(source, shape) and not preparation.raw_tensors:
         yield from (part.float() for part in source.detach().split(length))
-    elif isinstance(source, np.ndarray | Tensor):
+    elif isinstance(source, np.ndarray | Tensor | list | tuple) and not is_sequence(source):
         if preparation.window:
             _check_crops(source, preparation)
         for images in _prepared_array(source, preparation):

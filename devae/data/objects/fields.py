@@ -21,7 +21,7 @@ from PIL import ExifTags, Image
 
 from ...core.errors import DevaeError, note
 from ...core.files import user_path
-from .masks import read_labels
+from .masks import as_mask, read_labels
 from .pairing import candidates, named_like_masks, pair_names, without_by_products
 from ..readers.channel_files import join_channels, pair_files
 from ..readers.decoding import list_reasons
@@ -29,7 +29,7 @@ from ..readers.folders import list_files, sort_names
 from ..readers.images import LazyImage, as_image
 from ..readers.numpy_files import read_npy
 from ..readers.pillow import declare_pillow
-from ..readers.protocol import Display, declare
+from ..readers.protocol import declare
 from devae.data.readers.registry import (
     image_suffixes,
     open_arrays,
@@ -80,8 +80,7 @@ def _opened(item: Any, sides: tuple[int, ...] = (), is_mask: bool = False) -> It
     else:
         with item.open() as file, open_parts(file) as parts:
             array = parts.arrays[0]  # a later one is a preview, or has another size than the mask
-            numbers = Display(array.display.orientation)  # a mask's values are not colours
-            yield as_image(replace(array, display=numbers) if is_mask else array)
+            yield as_mask(array) if is_mask else as_image(array)
 
 # %% ../../../nbs/data/objects/fields.ipynb #3a35ef44
 def _orientation(image: LazyImage) -> int:

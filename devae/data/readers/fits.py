@@ -50,8 +50,9 @@ def _declare(unit: Any, auxiliary: bool) -> DeclaredArray:
 
     def sliced(slices: Slices) -> NDArray[Any]:
         parts = dict(zip(kept, slices, strict=False))
-        index = tuple(parts.get(axis, slice(None) if axis in kept else 0) for axis in range(rank))
-        return np.asarray(unit.section[index], np.float32)
+        index = [parts.get(axis, slice(None)) for axis in range(rank)]
+        sides = [len(range(*index[axis].indices(unit.shape[axis]))) for axis in kept]
+        return np.asarray(unit.section[tuple(index)], np.float32).reshape(sides)
 
     axes = _axes(shape, [str(header.get(f"CTYPE{rank - axis}", "")) for axis in kept])
     display = Display(bottom_up=header.get("ROWORDER") != "TOP-DOWN", blanks=True)
