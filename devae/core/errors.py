@@ -25,4 +25,4 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> DevaeError:
 # %% ../../nbs/core/errors.ipynb #49fb3a48
 def note(message: str) -> None:
     "Tell the user something that is not a result."
-    print(message, file=sys.stderr, flush=True)
+    print(message.encode(errors="backslashreplace").decode(), file=sys.stderr, flush=True)

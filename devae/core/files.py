@@ -8,11 +8,12 @@ __all__ = ['ASSETS', 'user_path', 'WriteError', 'atomic', 'remove', 'remove_part
 
 # %% ../../nbs/core/files.ipynb #cd8d05fd
 import errno
+import glob
 import json
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -28,7 +29,10 @@ ASSETS = Path(str(files("devae"))) / "assets"
 
 def user_path(path: str | os.PathLike[str]) -> Path:
     "`path` with `~` expanded, from the present working folder."
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path's raises on a name like ~old)
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str) or "\0" in text:
+        raise DevaeError(f"{path!r:.60} is not a path. Pass the name of a file or folder.")
+    return Path(os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's raises on a name like ~old)
 
 # %% ../../nbs/core/files.ipynb #d5001e97
 class WriteError(DevaeError):
@@ -55,21 +59,55 @@ def _with_retries(change: Callable[[], object]) -> None:
         time.sleep(0.1)
     change()
 
+# %% ../../nbs/core/files.ipynb #38cd571b
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
+
+
+@contextmanager
+def _holding(path: Path, wait: bool = False) -> Iterator[bool]:
+    "Hold the lock file `path`. Yields whether its file system has locks."
+    lock = FileLock(path, timeout=-1 if wait else 0, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+            raise
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+# %% ../../nbs/core/files.ipynb #77d5b549
+def _discard(partial: Path) -> None:
+    for path in (partial, partial.with_suffix(".writing")):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _discard_leftovers(path: Path) -> None:
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        with suppress(OSError):  # a Timeout, if its writer is alive
+            with _holding(partial.with_suffix(".writing")):
+                pass
+            _discard(partial)
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     "A file that takes the place of `path` if the block ends without an error."
-    partial = path.with_name(f".{path.name}.{uuid4().hex}.partial")
+    partial = path.parent / f".{path.name}.{uuid4().hex[:12]}.partial"
     try:
         with _writing(path):
-            with partial.open("w+b") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            _with_retries(lambda: partial.replace(path))
+            path.parent.stat()  # or the lock would make a folder that is missing
+            _discard_leftovers(path)
+            with _holding(partial.with_suffix(".writing")):
+                with partial.open("w+b") as file:
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                _with_retries(lambda: partial.replace(path))
     finally:
-        with suppress(OSError):
-            partial.unlink()
+        _discard(partial)
 
 # %% ../../nbs/core/files.ipynb #10c47b04
 def remove(path: Path) -> None:
@@ -81,7 +119,7 @@ def remove(path: Path) -> None:
 def remove_partials(folder: Path, name: str = "*") -> None:
     "Delete what killed processes left in `folder` while they wrote `name`."
     for partial in folder.glob(f".{name}.*.partial"):
-        remove(partial)
+        _discard(partial)
 
 
 def write_json(path: Path, value: Any) -> None:
@@ -106,9 +144,6 @@ def writable(path: Path) -> Path:
     return path
 
 # %% ../../nbs/core/files.ipynb #ac4498c3
-_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
-
-
 class BusyError(DevaeError):
     "Another process holds the lock."
 
@@ -116,20 +151,15 @@ class BusyError(DevaeError):
 @contextmanager
 def locked(path: Path, *, wait: bool) -> Iterator[None]:
     "Hold the lock file `path`, making its folder if need be."
-    folder, lock = path.parent, FileLock(path, timeout=-1 if wait else 0)
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise BusyError(
-                f"{folder} is in use by another process. Wait for it to end, or choose another folder."
-            ) from None
-        except (OSError, NotImplementedError) as error:
-            if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
-                raise
+    with ExitStack() as held:
+        with _writing(folder := path.parent):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                has_locks = held.enter_context(_holding(path, wait))
+            except Timeout:
+                raise BusyError(
+                    f"{folder} is in use by another process. Wait for it to end, or choose another folder."
+                ) from None
+        if not has_locks:
             note(f"{folder} is on a file system without locks: let only one process use it at a time.")
-    try:
         yield
-    finally:
-        lock.release()

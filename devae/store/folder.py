@@ -8,7 +8,7 @@ __all__ = ['Checkpoint', 'section', 'as_section', 'RunFolder']
 # %% ../../nbs/store/folder.ipynb #b53d2d6b
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +18,10 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from ..core.checks import check_layout
 from ..core.errors import DevaeError
 from ..core.files import atomic, locked, remove, remove_partials, user_path, write_json
-from .record import Record, read_record, write_record
+from .record import Record, read_record, seal_of, write_record
 from .tensors import read_tensors, write_tensors
 
 # %% ../../nbs/store/folder.ipynb #81b84e62
@@ -33,6 +34,7 @@ class Checkpoint:
     weights: dict[str, Tensor]
     state: dict[str, Tensor]
     history: pd.DataFrame
+    seal: str = ""  # that of the record under which it was trained; empty if an earlier release wrote it
 
 
 def section(tensors: dict[str, Tensor], name: str) -> dict[str, Tensor]:
@@ -47,12 +49,14 @@ def as_section(tensors: dict[str, Tensor], name: str) -> dict[str, Tensor]:
     return {f"{name}/{key}": value for key, value in tensors.items()}
 
 # %% ../../nbs/store/folder.ipynb #1f95e9e4
+def _facts(checkpoint: Checkpoint) -> dict[str, Any]:
+    return {"step": checkpoint.step, "seconds": checkpoint.seconds, "seal": checkpoint.seal}
+
+
 def _write_unfinished(path: Path, checkpoint: Checkpoint) -> None:
     tensors = as_section(checkpoint.weights, "model") | as_section(checkpoint.state, "state")
     tensors["history"] = torch.tensor(checkpoint.history.to_numpy(dtype="float64"))
-    write_tensors(
-        path, tensors, step=checkpoint.step, seconds=checkpoint.seconds, columns=list(checkpoint.history)
-    )
+    write_tensors(path, tensors, **_facts(checkpoint), columns=list(checkpoint.history))
 
 
 def _read_unfinished(path: Path) -> Checkpoint:
@@ -63,20 +67,23 @@ def _read_unfinished(path: Path) -> Checkpoint:
         )
     history = pd.DataFrame(tensors["history"].numpy(), columns=facts["columns"])
     history = history.astype({"step": "int64", "images": "int64"})
-    return Checkpoint(
-        facts["step"], facts["seconds"], section(tensors, "model"), section(tensors, "state"), history
-    )
+    parts = section(tensors, "model"), section(tensors, "state"), history
+    return Checkpoint(facts["step"], facts["seconds"], *parts, facts.get("seal", ""))
 
 # %% ../../nbs/store/folder.ipynb #aeb7c603
 def _write_finished(path: Path, checkpoint: Checkpoint) -> None:
     table = checkpoint.history.to_csv(index=False, lineterminator="\n").encode()
     with atomic(path.with_name("history.csv")) as file:
         file.write(table)
-    write_tensors(path, checkpoint.weights, step=checkpoint.step, seconds=checkpoint.seconds)
+    write_tensors(path, checkpoint.weights, **_facts(checkpoint))
 
 
 def _read_finished(path: Path) -> Checkpoint:
     weights, facts = read_tensors(path)
+    if "step" not in facts:
+        raise DevaeError(
+            f"{path} holds no run's weights. Restore it from a copy, or train into a new folder."
+        )
     table = path.with_name("history.csv")
     try:
         history = pd.read_csv(table, float_precision="round_trip").astype(float)
@@ -85,7 +92,23 @@ def _read_finished(path: Path) -> Checkpoint:
             raise ValueError("it is cut short")
     except (OSError, ValueError, KeyError) as error:
         raise DevaeError(f"{table} is damaged or missing ({error}). Restore it from a copy.") from error
-    return Checkpoint(facts["step"], facts["seconds"], weights, {}, history)
+    return Checkpoint(facts["step"], facts["seconds"], weights, {}, history, facts.get("seal", ""))
+
+# %% ../../nbs/store/folder.ipynb #cd71ef8b
+def _remove_half_copy(folder: Path) -> None:
+    for name in json.loads((folder / ".copying").read_bytes()):
+        remove(folder / Path(name).name)
+    remove(folder / ".copying")
+
+
+def _copy_files(source: Path, target: Path) -> None:
+    # The record goes last: without it, half a copy cannot pass for a run.
+    files = sorted(filter(Path.is_file, source.glob("[!.]*")), key=lambda file: file.name == "run.json")
+    write_json(target / ".copying", [file.name for file in files])
+    for file in files:
+        with atomic(target / file.name) as copy:
+            copy.write(file.read_bytes())
+    remove(target / ".copying")
 
 # %% ../../nbs/store/folder.ipynb #76a4ab55
 class RunFolder:
@@ -107,6 +130,10 @@ class RunFolder:
     @contextmanager
     def claim(self) -> Iterator[None]:
         "Hold the folder for writing, making it if need be."
+        if self.has(".copying"):
+            with locked(self.path / ".lock", wait=False):
+                if self.has(".copying") and not self.has("run.json"):
+                    _remove_half_copy(self.path)
         if not self.has("run.json") and os.path.isdir(self.path) and any(self.path.glob("[!.]*")):  # noqa: PTH112
             raise DevaeError(
                 f"{self.path} holds files that are not a devae run. Choose a new or empty folder."
@@ -124,11 +151,7 @@ class RunFolder:
         with other.claim():
             if other.has("run.json"):
                 raise taken
-            # The record goes last: without it, half a copy cannot pass for a run.
-            for file in sorted(self.path.glob("[!.]*"), key=lambda file: file.name == "run.json"):
-                if file.is_file():
-                    with atomic(other.path / file.name) as copy:
-                        copy.write(file.read_bytes())
+            _copy_files(self.path, other.path)
 
     def write_record(self, record: Record) -> None:
         write_record(self.path / "run.json", record)
@@ -147,6 +170,23 @@ class RunFolder:
         "Replace the checkpoint by the final weights and history."
         _write_finished(self.path / "weights.safetensors", checkpoint)
         remove(self.path / "checkpoint.safetensors")
+        remove(self.path / ".out-of-memory")
+
+    def mark_out_of_memory(self) -> None:
+        write_json(self.path / ".out-of-memory", True)
+
+    @property
+    def ran_out_of_memory(self) -> bool:
+        "Whether training has stopped for lack of memory, and has not ended since."
+        return self.has(".out-of-memory") and not self.has("weights.safetensors")
+
+    def was_edited(self, record: Record, checkpoint: Checkpoint) -> bool:
+        "Whether `checkpoint` is known to be of another record. After a lack of memory, the batch may differ."
+        return checkpoint.seal not in ("", seal_of(record)) and not self.ran_out_of_memory
+
+    def remove(self, *names: str) -> None:
+        for name in names:
+            remove(self.path / name)
 
     def read_checkpoint(self) -> Checkpoint | None:
         "The latest state, finished or not; None before the first checkpoint."
@@ -164,15 +204,19 @@ class RunFolder:
         "None if the user has deleted them, to share the run without any image."
         if not self.has("examples.safetensors"):
             return None
-        return read_tensors(self.path / "examples.safetensors")[0]["images"].float()
+        if "images" not in (tensors := read_tensors(self.path / "examples.safetensors")[0]):
+            raise DevaeError(f"{self.path / 'examples.safetensors'} holds no images. Delete it.")
+        return tensors["images"].float()
 
-    def read_results(self, name: str, keys: Sequence[str]) -> dict[str, Any] | None:
-        "The JSON file `name`, which must have `keys` and can be computed again; None if there is none."
+    def read_results(self, name: str, layout: Mapping[str, Any]) -> dict[str, Any] | None:
+        "The JSON file `name`, which must have this `layout` and can be computed again; None if there is none."
         try:
-            stored = json.loads((self.path / name).read_bytes()) if self.has(name) else None
-            return None if stored is None else {key: stored[key] for key in keys}
-        except (OSError, ValueError, TypeError, KeyError) as error:
-            raise DevaeError(f"{self.path / name} is damaged ({error!r}). Delete it.") from error
+            if not self.has(name):
+                return None
+            check_layout("it", stored := json.loads((self.path / name).read_bytes()), layout)
+            return dict(stored)
+        except (OSError, ValueError, DevaeError) as error:
+            raise DevaeError(f"{self.path / name} is damaged ({error}). Delete it.") from error
 
     def write_scores(self, scores: dict[str, Any]) -> None:
         write_json(self.path / "scores.json", scores)

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors import SafetensorError
+from safetensors.torch import load, save
 from torch import Tensor
 
 from ..core.errors import DevaeError
@@ -46,10 +46,11 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     "The tensors and the facts in `path`. Nothing stays mapped, so the file can be replaced."
     remedy = "Restore it from a copy, or train again into a new folder."
     try:
-        with safe_open(path, framework="pt") as file:
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118 (no dict)
-            metadata = file.metadata() or {}
-    except (SafetensorError, OSError) as error:
+        content = path.read_bytes()
+        tensors = {name: tensor.clone() for name, tensor in load(content).items()}
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        metadata = header.get("__metadata__") or {}
+    except (SafetensorError, OSError, KeyError) as error:  # KeyError: a type that torch lacks
         raise DevaeError(f"{path} is damaged or missing ({error}). {remedy}") from error
     if metadata.get("sha256") != checksum(tensors, metadata.get("facts", "")):
         raise DevaeError(f"{path} is damaged: its checksum does not match. {remedy}")

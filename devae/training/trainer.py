@@ -167,7 +167,9 @@ class Trainer:
 
     def log(self) -> None:
         "Add a row to the history."
-        progress = {"step": self.step, "images": self.step * self.settings.batch_size}
+        last = self.rows[-1] if self.rows else {"step": 0, "images": 0}  # it may have had a larger batch
+        seen = last["images"] + (self.step - last["step"]) * self.settings.batch_size
+        progress = {"step": self.step, "images": seen}
         with self.model.told(self.guidance.numbers[self._monitored_rows] if self.guidance else None):
             row = progress | measure(self.model, self.monitored)
         if self.validation is not None:

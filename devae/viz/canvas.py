@@ -9,18 +9,67 @@ __all__ = ['GAP', 'SWING', 'Picture', 'in_colour', 'mosaic', 'plot_grid', 'png',
 import base64
 import io
 import math
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
+from matplotlib import font_manager
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
 from ..core.checks import whole
-from ..core.errors import DevaeError
+from ..core.errors import DevaeError, note
+
+# %% ../../nbs/viz/canvas.ipynb #465d6ff7
+def _has_letter(font_file: str, letter: str) -> bool:
+    with suppress(OSError, RuntimeError):  # a font that is gone, or that FreeType cannot scale
+        return bool(font_manager.get_font(font_file).get_char_index(ord(letter)))
+    return False
+
+
+def _families_for(letters: set[str]) -> tuple[list[str], set[str]]:
+    "Installed font families that have `letters`, and the letters that none has."
+    families = []
+    for font in font_manager.fontManager.ttflist:
+        is_plain = font.style == "normal" and font.weight in range(300, 501)
+        if letters and is_plain and not font.name.replace(" ", "").startswith(("LastResort", ".")):
+            if found := {letter for letter in letters if _has_letter(font.fname, letter)}:
+                families, letters = [*families, font.name], letters - found
+    return families, letters
+
+# %% ../../nbs/viz/canvas.ipynb #6fa5c56b
+@cache
+def _fallback_for(letters: frozenset[str]) -> list[str]:
+    families, lacking = _families_for(set(letters))
+    if lacking:
+        note(
+            f"No installed font has {''.join(sorted(lacking))[:20]}, so figures show boxes instead. Install one, "
+            "such as Noto Sans CJK, and delete matplotlib's font cache. Or use other names."
+        )
+    return families
+
+
+@contextmanager
+def _with_fonts(figure: Figure) -> Iterator[None]:
+    texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
+    letters = frozenset(
+        letter
+        for text in texts
+        for letter in text.get_text()
+        if letter.isprintable() and not _has_letter(font_manager.findfont(text.get_fontproperties()), letter)
+    )
+    for text in texts if letters else ():
+        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *_fallback_for(letters)])))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
 
 # %% ../../nbs/viz/canvas.ipynb #208f08c2
 class Picture(Figure):
@@ -28,6 +77,14 @@ class Picture(Figure):
 
     def __init__(self, width: float, height: float) -> None:
         super().__init__(figsize=(width, height), layout="constrained")
+
+    def draw(self, renderer: Any) -> None:
+        with _with_fonts(self):
+            super().draw(renderer)
+
+    def get_tightbbox(self, *args: Any, **options: Any) -> Any:
+        with _with_fonts(self):
+            return super().get_tightbbox(*args, **options)
 
     def png(self, dpi: int = 100) -> bytes:
         "The figure as a PNG file."
