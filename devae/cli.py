@@ -9,6 +9,7 @@ __all__ = ['app', 'Masks', 'Labels', 'RunArgument', 'Data', 'Table', 'train_comm
            'bench_command', 'main']
 
 # %% ../nbs/cli.ipynb #58ac53d5
+import io
 import json
 import os
 import sys
@@ -109,9 +110,9 @@ def _open_data(run: Any, data: str | None, masks: str | None, labels: str | None
 
     if data is None and masks is not None:
         raise DevaeError("--masks goes with --data. Leave it out to use the training data.")
-    return (
-        reopen(run.record.data, labels) if data is None else label(run.loaded.open_data(data, masks), labels)
-    )
+    if data is None and labels is not None:
+        return reopen(run.loaded.record.data, labels)  # its own labels may be gone
+    return label(run.loaded.open_data(data, masks), labels)
 
 
 def _destination(out: str | None, endings: Sequence[str], run: Any, *inputs: Any) -> Path | None:
@@ -127,7 +128,7 @@ def _destination(out: str | None, endings: Sequence[str], run: Any, *inputs: Any
 
 
 def _tell(table: Any, path: Path | None) -> None:
-    from devae.run.codes import write_csv
+    from devae.core.tables import write_csv
 
     if path is None:
         print(table.to_string(index=False, float_format="{:.3f}".format) if len(table) else "None.")
@@ -234,8 +235,6 @@ def evaluate_command(
 ) -> None:
     "Score a run, finished or not."
     loaded = _open_run(run)
-    if not loaded.finished:
-        note(f"This run is unfinished: scoring step {loaded.step:,} of {loaded.settings['steps']:,}.")
     scored = _open_data(loaded, data, masks, labels)
     scores = loaded.evaluate(scored, metrics, space, codes=codes)
     if as_json:
@@ -426,7 +425,7 @@ def sweep_command(
         print(medians.to_string(float_format="{:.3f}".format, na_rep=""))
         print("\nThese are medians. scores.csv, in the sweep's folder, has every run and score.")
     if not failed.empty:
-        note(f"{len(failed)} run(s) failed; their logs say why. The same command tries them again.")
+        note(f"{len(failed)} run(s) failed; the column 'error' says why. The same command tries them again.")
         raise typer.Exit(1)
 
 # %% ../nbs/cli.ipynb #a4fac9a1
@@ -472,10 +471,22 @@ def _with_bare_pose(arguments: Sequence[str]) -> list[str]:
     return ["--pose=true" if each == "--pose" and after.startswith("-") else each for each, after in pairs]
 
 
-def main() -> None:
-    "The `devae` command. A user's mistake is one line on standard error, and exit status 2."
+def _run_app() -> None:
     try:
         app(_with_bare_pose(sys.argv[1:]))
+    except (MemoryError, RuntimeError, OSError):
+        from devae.training.memory import memory_errors
+
+        with memory_errors("for this command"):
+            raise
+
+
+def main() -> None:
+    "The `devae` command. A user's mistake is one line on standard error, and exit status 2."
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a path may hold bytes that are not UTF-8
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _run_app()
     except DevaeError as error:
         note(f"Error: {error}")
         sys.exit(2)

@@ -15,10 +15,10 @@ import torch
 from torch import Tensor
 
 from ..core.errors import DevaeError
-from ..core.files import atomic, user_path
+from ..core.files import user_path
 from ..data.sources import prepared_batches
 from ..model.structured import StructuredModel
-from .codes import check_destination, write_names_beside
+from .codes import check_destination, with_names_beside
 from .evaluation import inference_batch_size
 from .identity import preparation_of
 from .loading import LoadedRun
@@ -38,9 +38,10 @@ def write_aligned(run: LoadedRun, source: Any, out: str | os.PathLike[str], mask
     if (path := user_path(out)).suffix.lower() not in (".npy", ".tif", ".tiff"):
         raise DevaeError(f"Cannot write images as {path.name}. End the name in .npy or .tif.")
     check_destination(path, run, source, masks)
+    run.mention_unfinished("write_aligned")
     data = run.open_data(source, masks)
     batches, shape = (batch.numpy() for batch in aligned_batches(run, data)), (len(data), *data.shape)
-    with atomic(path) as file:
+    with with_names_beside(path, data) as file:
         if path.suffix.lower() == ".npy":
             np.lib.format.write_array_header_1_0(
                 file, {"descr": "<f4", "fortran_order": False, "shape": shape}
@@ -53,5 +54,4 @@ def write_aligned(run: LoadedRun, source: Any, out: str | os.PathLike[str], mask
             tifffile.imwrite(
                 file, planes, shape=shape, dtype="float32", imagej=True, metadata={"axes": "TCYX"}
             )
-    write_names_beside(path, data)
     return len(data)

@@ -18,8 +18,9 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from ..core.tables import write_csv
 from ..data.dataset import Dataset, Take, label_table, unique_titles
-from .codes import all_codes, index_of, with_labels_beside, write_csv
+from .codes import all_codes, index_of, with_labels_beside
 from .loading import LoadedRun
 from .mapping import map_of
 from .searching import nearest_rows, outlier_rows

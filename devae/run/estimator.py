@@ -27,6 +27,7 @@ from ..core.errors import DevaeError
 from .evaluation import inference_batch_size
 from .launch import train
 from .trained import Run, load
+from ..training.memory import memory_errors
 
 # %% ../../nbs/run/estimator.ipynb #38aed642
 class ShapeError(DevaeError, ValueError):
@@ -112,6 +113,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
+    @memory_errors("to prepare X", "Close other programs, or pass fewer images.")
     def fit(self, X: Any, y: Any = None) -> Self:
         "Train on the images `X`."
         X = check_array(X, allow_nd=True, estimator=self)
@@ -139,11 +141,13 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         length, size = inference_batch_size(self.model_), self.model_.architecture.shape[-1]
         return (self._layout.images(X[start : start + length], size) for start in range(0, len(X), length))
 
+    @memory_errors("for transform")
     @torch.no_grad()
     def transform(self, X: Any) -> NDArray[np.float32]:
         "The codes of the images `X`: the latents, and then any pose and cluster."
         return torch.cat([self.model_.encode(images)[0] for images in self._batches(X)]).numpy()
 
+    @memory_errors("for inverse_transform")
     @torch.no_grad()
     def inverse_transform(self, X: Any) -> NDArray[Any]:
         "The images for the codes `X`, in the shape and the units of the training images."
@@ -168,4 +172,6 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with tempfile.TemporaryDirectory() as folder:
             for name, content in self._files.items():
                 Path(folder, name).write_bytes(content)
-            return load(folder).save(path)
+            run = load(folder)
+            run.model = self.model_
+            return run.save(path)

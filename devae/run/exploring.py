@@ -19,11 +19,11 @@ from torch import Tensor
 
 from ..core.errors import DevaeError
 from ..core.files import atomic, user_path
+from ..core.tables import write_csv
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
 from ..data.sources import prepared_batches
 from .browsing import Sample
-from .codes import write_csv
 from .evaluation import example_images
 from .figures import describe_latents, ranked_examples
 from .identity import preparation_of
@@ -88,6 +88,7 @@ class RunAdapter:
 
     def __init__(self, run: Run, data: Any = None, among: Sequence[Run] = ()) -> None:
         self.run, self.data = run, None if data is None else run.loaded.open_data(data)
+        run.loaded.mention_unfinished("explore", "encode", "decode")
         self.name, self.limit = _heading(run, among), 10_000
         self.samples: dict[int, Sample] = {}
         self.count = run.record.data.count if self.data is None else len(self.data)

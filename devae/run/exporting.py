@@ -22,6 +22,7 @@ from ..core.errors import DevaeError
 from ..core.files import atomic, user_path, writable
 from ..model.autoencoder import Model
 from .loading import LoadedRun
+from ..training.memory import lacks_memory
 
 # %% ../../nbs/run/exporting.ipynb #4339f03b
 class _Half(nn.Module):
@@ -47,7 +48,9 @@ def _as_onnx(half: _Half, example: Tensor, names: list[str], metadata: dict[str,
                 dynamic_shapes=({0: torch.export.Dim("n")},), dynamo=True, verbose=False,
             )  # fmt: skip
     except Exception as error:  # the networks may be the user's code
-        reason = str(error.__cause__ or error).strip().splitlines()[0]
+        if lacks_memory(error):
+            raise
+        reason = str(error.__cause__ or error).strip().partition("\n")[0]
         raise DevaeError(
             f"torch cannot export {half.method} ({reason}). Use layers that ONNX has."
         ) from error
@@ -91,7 +94,7 @@ def write_onnx(run: LoadedRun, folder: str | os.PathLike[str] | None, space: int
     "Write the two files of `run` into `folder`."
     if not all(map(find_spec, ("onnx", "onnxscript", "onnxruntime"))):
         raise DevaeError("Exporting needs the extra 'onnx': pip install onnx onnxscript onnxruntime")
-    out, model = run.path if folder is None else user_path(folder), deepcopy(run.model).cpu().eval()
+    out, model = run.own_folder() if folder is None else user_path(folder), deepcopy(run.model).cpu().eval()
     writable(out / "encoder.onnx")
     facts = {"space": space, "names": run.names.all(), "preparation": run.record.data.preparation}
     z = model.bottleneck.sample_prior(5, torch.Generator().manual_seed(0))

@@ -49,6 +49,7 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
 
     class FromFunction(Method):
         Options = make_dataclass("Options", options, frozen=True)
+        registered_function = staticmethod(function)
 
         def loss(self, model: Model, images: Tensor, stage: Stage) -> Tensor:
             loss = function(model, images, stage, **asdict(self.options))
@@ -56,7 +57,6 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
                 raise DevaeError("A loss must be a single number with a gradient. Return the batch's mean.")
             return loss
 
-    vars(FromFunction.loss)["__wrapped__"] = function  # so that `inspect.getsource` finds the user's code
     return FromFunction
 
 # %% ../../nbs/run/extending.ipynb #af240df7

@@ -131,7 +131,7 @@ def plot_history(run: LoadedRun) -> Picture:
 
 # %% ../../nbs/run/figures.ipynb #6782e758
 def save_results(run: LoadedRun, folder: RunFolder) -> None:
-    "Write the figures and the scores of `run` into `folder`."
+    "Write the figures and the scores of `run` into `folder`, and record which labels they are for."
     plots: dict[str, Callable[[LoadedRun], Picture]] = {
         "traversals": plot_traversals,
         "samples": plot_samples,
@@ -146,5 +146,8 @@ def save_results(run: LoadedRun, folder: RunFolder) -> None:
     for name, plot in plots.items():
         with atomic(folder.path / f"{name}.png") as file:
             file.write(plot(run).png())
+    if "information" not in plots:  # it may be there from other labels
+        folder.remove("information.png")
+    folder.write_record(run.record)
     folder.write_scores(run.scores())
     run.saved_scores = run.scores()

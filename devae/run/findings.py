@@ -102,14 +102,20 @@ _UNMEASURED: dict[str, Any] = {
     "errors": {}, "on_validation": False, "mean_image_error": 0, "associations": [], "pca_associations": [],
     "pose": {},
 }  # fmt: skip
+_ROWS = [{"latent": str, "label": str, "strength": int | float | None, "significant": bool}]
+_LAYOUT = {
+    "errors": dict, "on_validation": bool, "mean_image_error": int | float, "associations": _ROWS,
+    "pca_associations": _ROWS, "pose": dict,
+}  # fmt: skip
 
 
 def measurements(run: LoadedRun) -> dict[str, Any]:
     "Those that are stored. A run without any is measured now, if its data can be opened."
+    run.follow_labels()
     if "analysis" not in run.remembered:
-        found = (
-            RunFolder(run.path).read_results("analysis.json", list(_UNMEASURED)) if run.saved_scores else None
-        )
+        folder, found = RunFolder(run.path), None
+        if run.saved_scores and run.saved_scores == folder.read_scores():  # or the folder has changed since
+            found = folder.read_results("analysis.json", _LAYOUT)
         with suppress(DevaeError):
             found = found or _measure(run, run.open_data())
         run.remembered["analysis"] = found or _UNMEASURED

@@ -6,9 +6,11 @@
 __all__ = ['train']
 
 # %% ../../nbs/run/launch.ipynb #5d9ea3f8
+import inspect
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +21,7 @@ from torch import nn
 
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
+from ..core.files import WriteError, is_shipped
 from ..data.dataset import Dataset
 from ..data.sources import load_data, open_images
 from ..methods.stage import Batch
@@ -26,20 +29,30 @@ from ..model.structured import model_for
 from .evaluation import example_images
 from .figures import save_results
 from .findings import diagnose
-from .identity import claim_any_folder, conflicts, preparation_of, require_same
+from devae.run.identity import (
+    claim_any_folder,
+    conflicts,
+    is_false_start,
+    other_settings,
+    preparation_of,
+    require_same,
+)
 from .known_labels import guidance_for
-from .loading import LoadedRun
+from .loading import LoadedRun, load_weights
 from .planning import Plan, build_method, inherited_from, plan, require_layers
 from .recipes import RunSettings, resolve
+from .relabelling import has_labels, labels_differ, with_labels_of
+from .reporting import write_report
 from .structure import begin_structure, finish_structure
 from .trained import Run
 from .validation import validation_mask
 from ..store.folder import RunFolder, section
-from ..store.record import Record
+from ..store.record import Record, seal_of
 from ..training.callbacks import Callback, Progress, progress_bar
 from ..training.devices import environment, pick_device, pick_precision
 from ..training.loop import begin
 from ..training.loop import fit as run_loop
+from ..training.memory import NoMemoryError, memory_errors
 from ..training.trainer import Fetch, Trainer
 from ..viz.live import LiveCurves, brief_interrupts, in_notebook
 
@@ -87,9 +100,12 @@ def _write_record(folder: RunFolder, record: Record, data: Dataset, here: dict[s
     if changed := ", ".join(name for name, now in here.items() if environments[-1].get(name, now) != now):
         note(f"Changed since this run stopped: {changed}. It may not end as an uninterrupted run would.")
         environments = [*environments, here]
-    located = replace(record.data, origin=record.data.origin | data.origin)
-    folder.write_record(replace(record, environments=environments, data=located))
+    folder.write_record(replace(record, environments=environments))
     folder.write_examples(example_images(data))
+
+
+def _update_record(folder: RunFolder, record: Record) -> None:
+    folder.write_record(replace(record, environments=folder.read_record().environments))
 
 
 def _announce(folder: RunFolder, planned: Plan, trainer: Trainer) -> None:
@@ -109,6 +125,9 @@ def _fit_in(
     folder: RunFolder, planned: Plan, data: Dataset, device: torch.device, callbacks: list[Callback]
 ) -> None:
     checkpoint, record, settings = folder.read_checkpoint(), planned.record, planned.settings.shared
+    seal = seal_of(record)
+    if checkpoint is not None:
+        load_weights(deepcopy(planned.model), checkpoint.weights, folder.path)  # before anything is written
     if checkpoint is None or checkpoint.step < settings.steps:
         trainer = _trainer_for(planned, data, device)
         here = environment(trainer.model.device, settings.precision, settings.spare_cores)
@@ -123,7 +142,11 @@ def _fit_in(
         with ExitStack() as shown:
             curves = [shown.enter_context(LiveCurves())] if in_notebook() else []
             bar = shown.enter_context(progress_bar(trainer.step, settings.steps))
-            checkpoint = run_loop(trainer, folder.write_checkpoint, [bar, *curves, *callbacks])
+            checkpoint = run_loop(
+                trainer,
+                lambda now: folder.write_checkpoint(replace(now, seal=seal)),
+                [bar, *curves, *callbacks],
+            )
         if (
             trainer.best
             and (best := min(trainer.rows, key=lambda row: row[trainer.criterion])["step"]) < trainer.step
@@ -133,24 +156,51 @@ def _fit_in(
         batches = _training_batches(data, float(settings.hold_out), (), torch.device("cpu"))
         checkpoint = replace(checkpoint, weights=section(checkpoint.state, "best") or checkpoint.weights)
         checkpoint = finish_structure(planned.model, checkpoint, *batches, len(settings.supervise))
-    folder.finish(checkpoint)
+    if not folder.has("weights.safetensors") or folder.has("checkpoint.safetensors"):
+        _update_record(folder, record)
+        folder.finish(replace(checkpoint, seal=seal))
 
+# %% ../../nbs/run/launch.ipynb #35a15a61
+def _fit_within_memory(
+    folder: RunFolder, planned: Plan, data: Dataset, device: torch.device, callbacks: list[Callback]
+) -> None:
+    task = f"to train on batches of {planned.settings['batch_size']:,} images of shape {data.shape}"
+    remedy = "Repeat the command with a smaller batch_size, or close other programs. Checkpoints are kept."
+    try:
+        with memory_errors(task, remedy):
+            _fit_in(folder, planned, data, device, callbacks)
+    except NoMemoryError:
+        if folder.has("run.json"):
+            folder.mark_out_of_memory()
+        raise
 
-def _save_and_diagnose(folder: RunFolder, data: Dataset, own: dict[str, Any]) -> Run:
-    run = LoadedRun(folder, own, data)
-    for latent, name in enumerate(run.labels_used().get("supervise", [])):
-        with suppress(DevaeError):  # a title that cannot be a latent's name, such as x in a run with pose
-            run.names.rename(latent, name)
-    save_results(run, folder)
+# %% ../../nbs/run/launch.ipynb #9f00fdc3
+def _save_and_diagnose(folder: RunFolder, record: Record, data: Dataset, own: dict[str, Any]) -> Run:
+    folder.remove("scores.json")
+    _update_record(folder, record)
+    with memory_errors(
+        "to score the run", "Its weights are saved. Close other programs, and repeat the command."
+    ):
+        run = LoadedRun(folder, own, data)
+        for latent, name in enumerate(run.labels_used().get("supervise", [])):
+            with suppress(DevaeError):  # a title that cannot be a latent's name, such as x in a run with pose
+                run.names.rename(latent, run.names.given.get(latent, name))
+        save_results(run, folder)
+        if folder.has("report.html"):
+            write_report(run, None)
     for finding in diagnose(run):
         note(str(finding))
     return Run(run)
 
 # %% ../../nbs/run/launch.ipynb #256422f3
-def _as_stored(folder: RunFolder, planned: Plan, own: dict[str, Any]) -> Plan:
+def _as_stored(folder: RunFolder, planned: Plan, data: Dataset, own: dict[str, Any]) -> Plan:
     record, model = require_same(folder, planned.record), planned.model
-    if record.architecture != model.architecture:
-        model = model_for(record.architecture, record.seed, **own)
+    # The covariates have the same values as before, but a class may have been renamed.
+    architecture = replace(record.architecture, covariates=model.architecture.covariates)
+    if architecture != model.architecture:
+        model = model_for(architecture, record.seed, **own)
+    record = replace(record, architecture=architecture, data=with_labels_of(record.data, data))
+    record = replace(record, fingerprints=planned.record.fingerprints)
     settings = RunSettings.from_values(record.method, record.recipe, record.settings)
     require_layers(settings, model)
     return Plan(record, settings, model, notes=[])
@@ -166,6 +216,28 @@ def _load_init(init: Run | str | os.PathLike[str] | None, own: dict[str, Any]) -
             f"init: {error} (To resume a run whose init is gone, give out and no init.)"
         ) from error
 
+# %% ../../nbs/run/launch.ipynb #6fef879e
+def _needs_new_results(folder: RunFolder, wanted: Record, data: Dataset, held: ExitStack) -> bool:
+    "Whether the finished run is to be scored again. If so, `held` holds its folder."
+    stored = require_same(folder, wanted)
+    note(f"{folder.path} is already finished.")
+    if differing := other_settings(stored, wanted.settings):
+        note(f"It keeps settings that the recipe no longer gives: {differing}.")
+    if has_labels(data) and labels_differ(stored.data, data) and not is_shipped(folder.path):
+        with suppress(WriteError):
+            held.enter_context(folder.claim())
+            note("Its labels have changed, so it is scored again.")
+            return True
+    return False
+
+
+def _check_callback(on_step: Any) -> None:
+    try:
+        with suppress(ValueError):  # some built-in functions have no signature
+            inspect.signature(on_step).bind("progress")
+    except TypeError as error:
+        raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.") from error
+
 # %% ../../nbs/run/launch.ipynb #04946054
 def _mention_finished(new: RunFolder, wanted: Record) -> None:
     stem = new.path.name.rpartition("-")[0]
@@ -179,6 +251,7 @@ def _mention_finished(new: RunFolder, wanted: Record) -> None:
                 return
 
 # %% ../../nbs/run/launch.ipynb #167ca783
+@memory_errors("to prepare the run", "Close other programs, or choose a smaller size or fewer latents.")
 def train(
     data: Any = "sprites",
     *,
@@ -214,10 +287,11 @@ def train(
     object that has `step`, `steps`, `loss`, `model` and `history`.
     """
     seed, where = whole("seed", seed, least=0, most=2**32 - 1), pick_device(device)
-    if on_step is not None and not callable(on_step):
-        raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.")
+    if on_step is not None:
+        _check_callback(on_step)
     own = {role: net for role, net in {"encoder": encoder, "decoder": decoder}.items() if net is not None}
     if start := _load_init(init, own):
+        start.mention_unfinished("init")
         own = start.own_networks() | own
     named = {
         "steps": steps,
@@ -227,7 +301,9 @@ def train(
         "supervise": supervise,
     }
     asked = settings | {name: value for name, value in named.items() if value is not None}
-    resolved = resolve(method, recipe, asked, inherited_from(start, method), also=train.__kwdefaults__ or ())
+    resolved = resolve(
+        method, recipe, asked, inherited_from(start, method), also=inspect.signature(train).parameters
+    )
     data = load_data(data, labels=labels, masks=masks, size=size, fit=fit)
     planned = plan(data, resolved, seed, where, own, start)
 
@@ -236,13 +312,14 @@ def train(
             folder = held.enter_context(claim_any_folder(planned.record))
             _mention_finished(folder, planned.record)
         elif (folder := RunFolder(out)).complete:
-            require_same(folder, planned.record)
-            note(f"{folder.path} is already finished.")
-            return Run(LoadedRun(folder, own, data))
+            if not _needs_new_results(folder, planned.record, data, held):
+                return Run(LoadedRun(folder, own, data))
         else:
             held.enter_context(folder.claim())
-        if folder.has("run.json"):
-            planned = _as_stored(folder, planned, own)
+        if is_false_start(folder, planned.record):
+            folder.remove("checkpoint.safetensors", "names.json", "report.html", ".out-of-memory")
+        elif folder.has("run.json"):
+            planned = _as_stored(folder, planned, data, own)
             data = open_images(data, preparation_of(planned.record.data))
-        _fit_in(folder, planned, data, where, [on_step] if on_step else [])
-        return _save_and_diagnose(folder, data, own)
+        _fit_within_memory(folder, planned, data, where, [on_step] if on_step else [])
+        return _save_and_diagnose(folder, planned.record, data, own)

@@ -62,9 +62,10 @@ def card_of(run: LoadedRun, scores: Mapping[str, Any], most: int = 24, compact: 
 
 def notebook_card(run: LoadedRun) -> str:
     "What Jupyter shows of `run`."
-    if not (scores := run.saved_scores):  # scoring it now would take seconds
+    run.follow_labels()
+    if not run.saved_scores and not (run.finished and run.data is not None):  # opening it may take minutes
         return card_html(Card(str(run), "Its scores are not saved yet."))
-    return card_html(card_of(run, scores, most=0 if run.saved_examples is None else 6, compact=True))
+    return card_html(card_of(run, run.scores(), most=0 if run.saved_examples is None else 6, compact=True))
 
 # %% ../../nbs/run/reporting.ipynb #125beef0
 def _best_by_label(table: pd.DataFrame) -> pd.DataFrame:
@@ -194,7 +195,9 @@ def report_path(folder: Path, path: str | os.PathLike[str] | None) -> Path:
 
 def write_report(run: LoadedRun, path: str | os.PathLike[str] | None) -> Path:
     "Write the report on `run`."
-    chosen, scores = report_path(run.path, path), {}
+    chosen, scores = report_path(run.own_folder() if path is None else run.path, path), {}
+    with suppress(DevaeError):  # first, so that every section has the same labels
+        run.open_data()
     with suppress(DevaeError):  # an unfinished run whose data is gone
         scores = run.scores()
     page = page_html(f"Report on {run.path.name}", [card_of(run, scores), *_sections(run, scores)])

@@ -36,7 +36,9 @@ def _learned_codes(run: LoadedRun, data: Dataset) -> pd.DataFrame:
 def stored_stability(run: LoadedRun) -> dict[str, Any]:
     "The number of other `runs` and the `table` of the last comparison; empty if there was none."
     if "stability" not in run.remembered:
-        run.remembered["stability"] = RunFolder(run.path).read_results("stability.json", ["runs", "table"])
+        layout = {"runs": int, "table": [{"latent": str, "reproduces": bool}]}
+        stored = RunFolder(run.path).read_results("stability.json", layout)
+        run.remembered["stability"] = stored if stored and run.is_in_its_folder() else None
     return dict(run.remembered["stability"] or {})
 
 
@@ -50,12 +52,14 @@ def _compare(run: LoadedRun, others: Sequence[LoadedRun], source: Any) -> None:
     weights = [checksum(each.model.state_dict()) for each in (run, *others)]
     if len(set(weights)) < len(weights):
         raise DevaeError("Two of these runs have the same weights. Compare runs that have different seeds.")
+    for other in others:
+        other.mention_unfinished("stability")
     data = run.open_data(source)
     table = stability(_learned_codes(run, data), [_learned_codes(each, data) for each in others])
     run.remembered["stability"] = {"runs": len(others), "table": json.loads(table.to_json(orient="records"))}
     try:
         if run.names.stored:
-            write_json(run.path / "stability.json", run.remembered["stability"])
+            write_json(run.own_folder() / "stability.json", run.remembered["stability"])
     except DevaeError as error:
         note(f"The comparison is kept in memory only. {error}")
 

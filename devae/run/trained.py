@@ -8,17 +8,19 @@ __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 # %% ../../nbs/run/trained.ipynb #c839304a
 import copy
 import os
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from ..core.checks import choice
+from ..core.errors import note
 from ..core.files import ASSETS
+from ..data.sources import label
 from ..model.autoencoder import Model
 from . import figures
 from .aligning import aligned_batches
@@ -26,20 +28,37 @@ from .codes import codes_table, decode, encode
 from .evaluation import evaluate, invariance_table
 from .exporting import write_onnx
 from .findings import associations_of
-from .loading import LoadedRun, copy_run
+from .identity import reopen
+from .loading import LoadedRun
 from .mapping import plot_map
 from .reporting import notebook_card, write_report
+from .saving import save_run
 from .searching import neighbours, outliers
 from .seeds import stability_of
 from ..store.folder import RunFolder
+from ..store.record import Record
+from ..training.memory import memory_errors
 from ..viz.canvas import Picture
+
+# %% ../../nbs/run/trained.ipynb #724c031b
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _uses_model(method: _Method) -> _Method:
+    @wraps(method)
+    def guarded(self: "Run", *args: Any, **options: Any) -> Any:
+        self.loaded.mention_unfinished(method.__name__)
+        with memory_errors(f"for {method.__name__}"):
+            return method(self, *args, **options)
+
+    return cast(_Method, guarded)
 
 # %% ../../nbs/run/trained.ipynb #477fb329
 class Run:
     "A run, finished or not. Get one from `devae.train` or `devae.load`."
 
     def __init__(self, loaded: LoadedRun) -> None:
-        self.loaded, self.record, self.path = loaded, loaded.record, loaded.path
+        self.loaded, self.path = loaded, loaded.path
         self.settings = dict(loaded.record.settings)
         self.step, self.seconds, self.finished = loaded.step, loaded.seconds, loaded.finished
 
@@ -54,6 +73,11 @@ class Run:
 
     def _repr_html_(self) -> str:
         return notebook_card(self.loaded)
+
+    @property
+    def record(self) -> Record:
+        self.loaded.follow_labels()
+        return self.loaded.record
 
     @property
     def model(self) -> Model:
@@ -75,15 +99,20 @@ class Run:
     def names(self) -> list[str]:
         return self.loaded.names.all()
 
-    @cached_property
+    @property
+    @_uses_model
     def scores(self) -> dict[str, Any]:
         "The cheap scores: those saved when training ended, or for an unfinished run the present ones."
         return self.loaded.scores()
 
     def rename(self, latent: int, name: str) -> None:
         "Name a latent, in figures and tables. The name is stored with the run, unless that is read-only."
+        if self.loaded.names.stored and not self.loaded.is_in_its_folder():
+            self.loaded.names.stored = False
+            note(f"{self.path} no longer holds this run, so its names are kept in memory only.")
         self.loaded.names.rename(latent, name)
 
+    @_uses_model
     def encode(self, images: Any, space: int = 0) -> tuple[Tensor, Tensor]:
         """The posterior means and log-variances (n, latents) of `images`: anything that `load_data` takes.
 
@@ -93,6 +122,7 @@ class Run:
         """
         return encode(self.loaded, images, space)
 
+    @_uses_model
     def decode(self, z: Any, space: int = 0, *, covariates: Any = None) -> Tensor:
         """The images (n, C, H, W) in [0, 1] for the codes `z` (n, latents).
 
@@ -101,10 +131,12 @@ class Run:
         """
         return decode(self.loaded, z, space, covariates)
 
+    @_uses_model
     def codes(self, data: Any = None) -> pd.DataFrame:
         "A row for each image of `data`, by default the training data, and a column for each of `names`."
         return codes_table(self.loaded, data)
 
+    @_uses_model
     def associations(self, data: Any = None, *, kinds: Mapping[str, str] | None = None) -> pd.DataFrame:
         """How strongly each latent goes with each label of `data`, and whether that is beyond chance.
 
@@ -112,6 +144,7 @@ class Run:
         """
         return associations_of(self.loaded, data, kinds)
 
+    @_uses_model
     def stability(self, others: Any = None, *, data: Any = None) -> pd.DataFrame:
         """Each active latent's best match in the runs `others`, which have other seeds.
 
@@ -121,18 +154,22 @@ class Run:
         runs = [each if isinstance(each, Run) else load(each) for each in given]
         return stability_of(self.loaded, [each.loaded for each in runs], data)
 
+    @_uses_model
     def neighbours(self, images: Any, k: int = 10, *, data: Any = None) -> pd.DataFrame:
         "The `k` images of `data` nearest to each of `images`, which may also be names from `data`."
         return neighbours(self.loaded, images, k, data)
 
+    @_uses_model
     def outliers(self, k: int = 20, *, data: Any = None) -> pd.DataFrame:
         "The `k` most unusual images of `data`, by default the training data."
         return outliers(self.loaded, k, data)
 
+    @_uses_model
     def aligned(self, images: Any = None) -> Tensor:
         "With pose: `images`, by default the training data, centred, upright and at one size."
         return torch.cat(list(aligned_batches(self.loaded, images)))
 
+    @_uses_model
     def evaluate(
         self,
         data: Any = None,
@@ -140,16 +177,26 @@ class Run:
         space: int = 0,
         *,
         codes: str = "means",
+        labels: Any = None,
     ) -> dict[str, Any]:
-        "Scores on `data`, by default the training data. `codes` is 'means' or 'samples'."
-        data, space = self.loaded.open_data(data), self.loaded.check_space(space)
+        """Scores on `data`, by default the training data. `codes` is 'means' or 'samples'.
+
+        `labels` are as for `load_data`, and replace those of the data.
+        """
+        if data is None and labels is not None and self.loaded.data is None:
+            data = reopen(self.loaded.record.data, labels)  # its own labels may be gone
+        else:
+            data = label(self.loaded.open_data(data), labels)
+        space = self.loaded.check_space(space)
         scores = evaluate(self.model.eval(), data, metrics, space, codes, self.loaded.validation_mask(data))
         return scores | self.loaded.labels_used()
 
+    @_uses_model
     def check_invariance(self, data: Any = None) -> pd.DataFrame:
         "How far each space moves the correlations and, with labels, the mutual information and MIG."
         return invariance_table(self.model.eval(), self.loaded.open_data(data))
 
+    @_uses_model
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
         """Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`.
 
@@ -157,40 +204,49 @@ class Run:
         """
         return figures.plot_traversals(self.loaded, image, space, channels)
 
+    @_uses_model
     def plot_samples(self, *, space: int = 0, seed: int = 0, channels: Any = None) -> Picture:
         "Images decoded from random codes."
         return figures.plot_samples(self.loaded, space, seed, channels)
 
+    @_uses_model
     def plot_reconstructions(self, *, channels: Any = None) -> Picture:
         "Some validation images, and their reconstruction in each space."
         return figures.plot_reconstructions(self.loaded, channels)
 
+    @_uses_model
     def plot_information(self) -> Picture:
         "The associations that are beyond chance, as a heat map."
         return figures.plot_information(self.loaded)
 
+    @_uses_model
     def plot_clusters(self, *, channels: Any = None) -> Picture:
         "Each cluster's decoded centre, and some of its members."
         return figures.plot_clusters(self.loaded, channels)
 
+    @_uses_model
     def plot_map(
         self, color: str | None = None, *, x: str | None = None, y: str | None = None, data: Any = None
     ) -> Picture:
         "A point for each image, coloured by a label or a latent. `x` and `y` are latents, or a t-SNE."
         return plot_map(self.loaded, color, x, y, data)
 
+    @_uses_model
     def plot_history(self) -> Picture:
         "The reconstruction error and each latent's KL over training."
         return figures.plot_history(self.loaded)
 
+    @_uses_model
     def save(self, path: str | os.PathLike[str]) -> "Run":
-        "Copy the run's folder to `path`, which must be new or empty, and return the copy."
-        return Run(copy_run(self.loaded, RunFolder(path)))
+        "Write the run as it is now into the folder `path`, which must be new or empty, and return the copy."
+        return Run(save_run(self.loaded, RunFolder(path)))
 
+    @_uses_model
     def report(self, path: str | os.PathLike[str] | None = None) -> Path:
         "Write a report as one HTML file, by default report.html in the run's folder, and return its path."
         return write_report(self.loaded, path)
 
+    @_uses_model
     def export(self, folder: str | os.PathLike[str] | None = None, *, space: int = 0) -> Path:
         "Write encoder.onnx and decoder.onnx into `folder`, by default the run's own, and return the folder."
         return write_onnx(self.loaded, folder, self.loaded.check_space(space))
@@ -199,6 +255,7 @@ class Run:
 SHIPPED = ("sprites", "scenes", "sprites-pose")
 
 
+@memory_errors("to open the run", "Close other programs.")
 def load(
     path: str | os.PathLike[str], *, encoder: nn.Module | None = None, decoder: nn.Module | None = None
 ) -> Run:

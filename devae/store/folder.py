@@ -101,13 +101,16 @@ def _remove_half_copy(folder: Path) -> None:
     remove(folder / ".copying")
 
 
-def _copy_files(source: Path, target: Path) -> None:
+def _copy_files(source: Path, target: Path, also: Mapping[str, Any]) -> None:
+    names = {file.name for file in source.glob("[!.]*") if file.is_file()} | set(also)
+    write_json(target / ".copying", list(names))
     # The record goes last: without it, half a copy cannot pass for a run.
-    files = sorted(filter(Path.is_file, source.glob("[!.]*")), key=lambda file: file.name == "run.json")
-    write_json(target / ".copying", [file.name for file in files])
-    for file in files:
-        with atomic(target / file.name) as copy:
-            copy.write(file.read_bytes())
+    for name in sorted(names, key=lambda name: name == "run.json"):
+        if name in also:
+            write_json(target / name, also[name])
+        else:
+            with atomic(target / name) as copy:
+                copy.write((source / name).read_bytes())
     remove(target / ".copying")
 
 # %% ../../nbs/store/folder.ipynb #76a4ab55
@@ -142,8 +145,8 @@ class RunFolder:
             remove_partials(self.path)
             yield
 
-    def copy_to(self, other: "RunFolder") -> None:
-        "Copy the run's files into the new or empty folder `other`."
+    def copy_to(self, other: "RunFolder", also: Mapping[str, Any] | None = None) -> None:
+        "Copy the run's files into the new or empty folder `other`. `also` has JSON files to add, by name."
         self.read_record()
         taken = DevaeError(f"{other.path} already holds a run. Choose a new or empty folder.")
         if other.has("run.json"):  # before taking its lock, which would write there
@@ -151,7 +154,7 @@ class RunFolder:
         with other.claim():
             if other.has("run.json"):
                 raise taken
-            _copy_files(self.path, other.path)
+            _copy_files(self.path, other.path, also or {})
 
     def write_record(self, record: Record) -> None:
         write_record(self.path / "run.json", record)
@@ -181,7 +184,7 @@ class RunFolder:
         return self.has(".out-of-memory") and not self.has("weights.safetensors")
 
     def was_edited(self, record: Record, checkpoint: Checkpoint) -> bool:
-        "Whether `checkpoint` is known to be of another record. After a lack of memory, the batch may differ."
+        "Whether `checkpoint` is known to be of another record. Out of memory, the batch may differ."
         return checkpoint.seal not in ("", seal_of(record)) and not self.ran_out_of_memory
 
     def remove(self, *names: str) -> None:
@@ -221,12 +224,15 @@ class RunFolder:
     def write_scores(self, scores: dict[str, Any]) -> None:
         write_json(self.path / "scores.json", scores)
 
-    def read_scores(self) -> dict[str, Any] | None:
+    def read_scores(self, layout: Mapping[str, Any] | None = None) -> dict[str, Any] | None:
         "The scores saved at the end of training; None until then."
         path = self.path / "scores.json"
         try:
-            return dict(json.loads(path.read_bytes())) if self.complete else None
-        except (OSError, ValueError, TypeError) as error:
+            if not self.complete:
+                return None
+            check_layout("it", scores := json.loads(path.read_bytes()), layout or {})
+            return dict(scores)
+        except (OSError, ValueError, DevaeError) as error:
             raise DevaeError(
                 f"{path} is damaged ({error}). Delete it: training again will restore it."
             ) from error

@@ -64,8 +64,8 @@ class Names:
             zip([*(f"z{i}" for i in range(self.latents)), *self.coordinates], self.all(), strict=True)
         )
 
-    def write(self, folder: RunFolder) -> None:
-        write_json(folder.path / self.path.name, {f"z{i}": name for i, name in sorted(self.given.items())})
+    def as_json(self) -> dict[str, str]:
+        return {f"z{i}": name for i, name in sorted(self.given.items())}
 
     def rename(self, latent: int, name: str) -> None:
         if latent in range(self.latents, self.latents + len(self.coordinates)):
@@ -75,7 +75,7 @@ class Names:
         )
         try:
             if self.stored:
-                self.write(RunFolder(self.path.parent))
+                write_json(self.path, self.as_json())
         except DevaeError as error:
             self.stored = False
             note(f"The names are kept in memory only; run.save(path) would store them. {error}")

@@ -19,6 +19,7 @@ import torch
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import locked, user_path, write_json
+from ..core.workers import Worker, WorkerError
 from ..data.dataset import Dataset
 from ..methods.registry import METHODS
 from ..metrics.scoring import METRICS, require_defined
@@ -29,10 +30,12 @@ from .baselines import run_baseline
 from .datasets import Opened, data_to_send, open_all
 from .plans import find_file, read_plan, trials_of
 from .reporting import save_figures
-from .scheduling import Job, make_slots, run_locally, run_on_cluster
+from .reuse import outdated_settings, with_data, with_folders
+from .scheduling import Job, Slot, make_slots, run_locally, run_on_cluster
 from .tables import diffusion_table, score_table, without_unordered, write_table
 from .trials import Trial, read_json, run_trial_in_worker, stored_scores
-from ..training.devices import pick_device
+from ..training.devices import devices_called, usable_devices, why_unusable
+from ..training.memory import memory_errors
 
 # %% ../../nbs/sweeps/launch.ipynb #c935aef7
 def _check(trial: Trial, data: Dataset) -> None:
@@ -59,11 +62,20 @@ def _check(trial: Trial, data: Dataset) -> None:
         ) from error
 
 # %% ../../nbs/sweeps/launch.ipynb #4870973b
-def _devices(device: str) -> list[str]:
-    chosen = pick_device(device)
-    if chosen.type == "cuda" and chosen.index is None:
-        return [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    return [str(chosen)]
+def _why_unusable(logs: Path, device: torch.device) -> str:
+    # In a process of its own: this one would keep memory on every GPU, and may lock others out of it.
+    with Worker(lambda channel: channel.send(why_unusable(device)), logs / "device.log") as worker:
+        try:
+            return str(worker.receive())
+        except WorkerError as error:
+            return str(error)
+
+
+def _slots(device: str, jobs: int | None, runs: int, logs: Path) -> list[Slot]:
+    from joblib import cpu_count
+
+    devices = usable_devices(device, devices_called(device), partial(_why_unusable, logs))
+    return make_slots(list(map(str, devices)), cpu_count(), jobs, runs, torch.get_num_threads())
 
 
 def _job(trial: Trial, data: Any) -> Job:
@@ -97,6 +109,17 @@ def _claimed(out: Path) -> Iterator[None]:
         (out / "logs").mkdir(exist_ok=True)
         yield
 
+# %% ../../nbs/sweeps/launch.ipynb #a54a4c45
+def _with_outdated(table: pd.DataFrame, outdated: Mapping[str, str]) -> pd.DataFrame:
+    if outdated:
+        note(
+            f"{len(outdated)} run(s) are reused with settings that the recipe no longer gives, such as "
+            f"{next(iter(outdated.values()))}. The column 'earlier settings' has them all. "
+            "To train them with the present ones, choose a new `out`."
+        )
+        table.insert(list(table).index("run"), "earlier settings", table.run.map(outdated).fillna(""))
+    return table
+
 # %% ../../nbs/sweeps/launch.ipynb #b860625b
 def _write_results(
     trials: Sequence[Trial], opened: Opened, out: Path, failures: Mapping[str, str]
@@ -104,9 +127,15 @@ def _write_results(
     "Write the tables and the figures into `out`, and return the table of scores."
     sets, unordered = opened.sets, {name: entry.unordered for name, entry in opened.entries.items()}
     table = without_unordered(score_table(trials, sets, out / "runs", failures), unordered)
-    to_track = [trial for trial in trials if trial.track and not failures.get(trial.name)]
+    failed = dict(zip(table.run[table.error != ""], table.error[table.error != ""], strict=True))
+    for name in sorted(failed.keys() - failures.keys()):
+        note(f"{name} has no scores: {failed[name]}")
+    table = _with_outdated(table, outdated_settings(trials, sets, out / "runs"))
+    to_track = [trial for trial in trials if trial.track and trial.name not in failed]
     if untracked := [t for t in to_track if not (out / "runs" / t.name / "tracked.json").exists()]:
-        note(f"{len(untracked)} run(s) finished before `track` was set. To track them, choose a new `out`.")
+        note(
+            f"{len(untracked)} run(s) were not tracked with these labels. To track them, choose a new `out`."
+        )
     tracked = diffusion_table(to_track, sets, out / "runs")
     write_table(table, out / "scores.csv")
     write_table(tracked, out / "tracked.csv")
@@ -117,6 +146,7 @@ def _write_results(
     return table
 
 # %% ../../nbs/sweeps/launch.ipynb #7ac1e50b
+@memory_errors("for the sweep", "Close other programs, and run it again. Finished runs are kept.")
 def sweep(
     file: str | os.PathLike[str] | None = None,
     *,
@@ -133,28 +163,32 @@ def sweep(
     default one for each core or GPU. If `scheduler` is the address of a Dask cluster, the runs train there
     instead. Everything is written to the folder `out`.
     """
-    from joblib import cpu_count
-
     path = None if file is None else find_file(file)
     plan, jobs = read_plan(path, keys), None if jobs is None else whole("jobs", jobs, most=4096)
     trials_of(plan, {"": ""})  # refuses a mistake before any data is opened
-    devices = _devices("cpu" if scheduler else device)
+    if not isinstance(scheduler, str | None):
+        raise DevaeError(
+            f"scheduler must be an address, such as client.scheduler.address, not {scheduler!r}."
+        )
+    devices_called("cpu" if scheduler else device)
+    out = user_path(Path("runs", path.stem if path else "sweep") if out is None else out)
     opened = open_all(plan, path.parent if path and not keys.keys() & {"data", "labels"} else Path())
     sets, entries, left_out = opened
     for name, reason in left_out.items():
         note(f"{name} is left out. {reason}")
-    trials = trials_of(plan, {name: data.digest + data.labels_digest for name, data in sets.items()})
+    trials = trials_of(plan, {name: data.digest for name, data in sets.items()})
     for trial in (trial for trial in trials if trial.seed == trials[0].seed and not trial.is_baseline):
         _check(trial, sets[trial.data])
+    trials = with_data(trials, sets)
 
-    out = user_path(Path("runs", path.stem if path else "sweep") if out is None else out)
     with _claimed(out):
+        trials = with_folders(trials, out / "runs")
         missing = [t for t in trials if stored_scores(t, out / "runs" / t.name) is None]
         note(f"{len(missing)} of {len(trials)} runs are still to do, in {out}. Each has a log in logs/.")
         sent = {name: data_to_send(entries[name], data, scheduler is None) for name, data in sets.items()}
         work = {trial.name: _job(trial, sent[trial.data]) for trial in missing}
         if scheduler is None:
-            slots = make_slots(devices, cpu_count(), jobs, len(trials))
+            slots = _slots(device, jobs, len(trials), out / "logs") if work else []
             outcomes = run_locally(work, slots, out / "runs", out / "logs")
         else:
             outcomes = run_on_cluster(work, scheduler, device, out / "runs", out / "logs")

@@ -6,25 +6,24 @@
 __all__ = ['SHIPPED', 'MOST_TRIALS', 'Plan', 'find_file', 'read_plan', 'as_list', 'trials_of']
 
 # %% ../../nbs/sweeps/plans.ipynb #fcdff9f2
-import inspect
 import math
 import os
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from ..core.checks import choice, configure, flag, whole
+from ..core.checks import choice, flag, whole
 from ..core.errors import DevaeError, unknown
 from ..core.files import ASSETS, user_path
 from ..methods.opening import Opening
-from ..methods.registry import BUILT_IN, METHODS
+from ..methods.registry import METHODS
 from ..metrics.scoring import metric_names
 from ..run.evaluation import KNOWN
 from ..run.linear import BASELINES
+from ..run.planning import method_fingerprint
 from ..run.recipes import NO_OPENING, resolve
 from .trials import Trial
 
@@ -154,16 +153,6 @@ def _combinations(plan: Plan, repeats: int) -> Iterator[tuple[str, str, dict[str
                 {name: checked[name] for name in axes},
             )
 
-
-def _method_fingerprint(method: str, recipe: str) -> str:
-    "Text that changes when users edit their method: its defaults and, if available, its loss's source."
-    if method in BUILT_IN:
-        return ""
-    kind, text = METHODS[method], ""
-    with suppress(OSError, TypeError):
-        text = inspect.getsource(kind.loss)
-    return f"{configure(kind.Options, kind.recipes.get(recipe, {}))}{text}"
-
 # %% ../../nbs/sweeps/plans.ipynb #66956a7a
 _Combination = tuple[str, str, dict[str, Any], dict[str, Any]]
 
@@ -192,13 +181,11 @@ def trials_of(plan: Plan, digests: Mapping[str, str]) -> list[Trial]:
     runs = list(_combinations(plan, len(seeds) * len(digests)))
     baselines = list(_baselines(plan, runs))
     also = ("squared_error",) if baselines else ()  # the one error that both have
-    trials = []
+    trials, codes = [], {method: method_fingerprint(method) for method in {run[1] for run in runs}}
     for seed, (data, digest) in product(seeds, digests.items()):
         for variant, method, settings, axes in runs:
-            fingerprint = digest + _method_fingerprint(method, plan.recipe)
-            trials.append(
-                Trial(data, variant, method, plan.recipe, seed, settings, axes, *report, fingerprint, also)
-            )
+            trial = Trial(data, variant, method, plan.recipe, seed, settings, axes, *report, also=also)
+            trials.append(replace(trial, fingerprint=digest + codes[method], code=codes[method]))
         for kind, _, settings, axes in baselines:
             trial = Trial(data, kind, kind, plan.recipe, seed, settings, axes, metrics, fingerprint=digest)
             trials.append(replace(trial, also=also, is_baseline=True))

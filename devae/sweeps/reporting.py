@@ -9,6 +9,7 @@ __all__ = ['save_figures', 'write_sweep_report']
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,7 @@ def save_figures(table: pd.DataFrame, tracked: pd.DataFrame, data_names: Iterabl
 
 # %% ../../nbs/sweeps/reporting.ipynb #21ac9685
 _TEXT_COLUMNS = ["data", "label", "seed", "space", "run", "error"]
+_REMARKS = ["labels used", "earlier settings"]
 _HEADLINES = (*_MAIN_SCORES, "active")
 _PER_FACTOR = tuple(name.replace("_per_factor", " of ") for name in KNOWN if name.endswith("_per_factor"))
 
@@ -86,7 +88,7 @@ def _read_scores(folder: Path) -> pd.DataFrame:
     try:
         table = pd.read_csv(folder / "scores.csv", dtype=str, keep_default_na=False)
         scores = [*_HEADLINES, *(name for name in table.columns if name.startswith(_PER_FACTOR))]
-        return table[[*_TEXT_COLUMNS, *table.filter(["labels used"])]].join(
+        return table[[*_TEXT_COLUMNS, *table.filter(_REMARKS)]].join(
             table.filter(scores).replace("", "nan").astype(float)
         )
     except (OSError, ValueError, KeyError) as error:
@@ -144,6 +146,20 @@ def _winner(runs: pd.DataFrame) -> dict[str, Any] | None:
     }
     return {"by": score, "best": seeds.index[0]} | medians | {"clear?": verdict}
 
+# %% ../../nbs/sweeps/reporting.ipynb #059554d5
+def _has_pose(folder: Path) -> bool:
+    with suppress(DevaeError):
+        return bool(RunFolder(folder).read_record().architecture.pose)
+    return False
+
+
+def _card(folder: Path, title: str) -> Card:
+    try:
+        run = load(folder)
+        return replace(card_of(run.loaded, run.scores, most=8), title=title)
+    except DevaeError as error:
+        return Card(title, str(error))
+
 # %% ../../nbs/sweeps/reporting.ipynb #113daa27
 def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     done, failed = table[table.error == ""], table[table.error != ""]
@@ -156,14 +172,16 @@ def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
         yield Section("Who won?", "By the median over the seeds, in space 0.", table=pd.DataFrame(winners))
     groups = done.groupby(["data", "label", "space"], sort=False)
     medians = groups[list(done.filter(_HEADLINES))].median().assign(seeds=groups.size())
-    medians = medians.join(groups[list(done.filter(["labels used"]))].first()).reset_index()
+    medians = medians.join(groups[list(done.filter(_REMARKS))].max()).reset_index()
     text = "Medians over the seeds. scores.csv has every run and score."
     first = _first_runs(done, folder / "runs")
-    poses = [RunFolder(folder / "runs" / name).read_record().architecture.pose for name in first.run]
+    poses = [_has_pose(folder / "runs" / name) for name in first.run]
     if any(poses):
-        posed = ", ".join(first.label[list(map(bool, poses))].unique())
+        posed = ", ".join(first.label[poses].unique())
         text += f" These were told that each image shows one object, whose pose they take out: {posed}."
     text += " A row that was trained with labels names them." * ("labels used" in done)
+    if "earlier settings" in done:
+        text += " A row with earlier settings has runs that were trained before the recipe changed."
     yield Section("Scores", text, table=medians)
     if not (by_factor := _by_factor(done)).empty:
         yield Section("Scores for each factor", "Medians over the seeds.", table=by_factor)
@@ -172,10 +190,7 @@ def _parts(folder: Path, table: pd.DataFrame) -> Iterator[Card | Section]:
     yield Section("Figures", "For each data set, in the order of the table.", figures)
     yield Section("The runs", "The first seed of each label, for up to 12 labels.")
     for row in first[:12].itertuples():
-        run = load(folder / "runs" / str(row.run))
-        yield replace(
-            card_of(run.loaded, run.scores, most=8), title=f"{row.label} on {row.data}, seed {row.seed}"
-        )
+        yield _card(folder / "runs" / str(row.run), f"{row.label} on {row.data}, seed {row.seed}")
 
 
 def write_sweep_report(folder: Path, path: str | os.PathLike[str] | None) -> Path:

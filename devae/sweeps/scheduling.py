@@ -9,12 +9,12 @@ __all__ = ['Files', 'Job', 'Slot', 'make_slots', 'run_locally', 'run_on_cluster'
 import tempfile
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core.errors import DevaeError
+from ..core.errors import DevaeError, note
 from ..core.files import atomic, remove
 from ..core.workers import Worker
 
@@ -33,10 +33,14 @@ class Slot(NamedTuple):
     threads: int
 
 
-def make_slots(devices: Sequence[str], cores: int, jobs: int | None, runs: int) -> list[Slot]:
-    "`jobs` slots on `devices`, by default one for each core or GPU, but never more than there are `runs`."
+def make_slots(
+    devices: Sequence[str], cores: int, jobs: int | None, runs: int, threads: int | None = None
+) -> list[Slot]:
+    "`jobs` slots of at most `threads`: by default one for each core or GPU, and never more than `runs`."
     jobs = min(runs, jobs or (cores if devices[0] == "cpu" else len(devices)))
-    return [Slot(devices[i % len(devices)], max(1, cores // jobs)) for i in range(jobs)]
+    return [
+        Slot(devices[i % len(devices)], max(1, min(cores // jobs, threads or cores))) for i in range(jobs)
+    ]
 
 # %% ../../nbs/sweeps/scheduling.ipynb #cd7a853b
 def _start(job: Job, folder: Path, slot: Slot, log: Path) -> Worker:
@@ -85,14 +89,15 @@ def _on_dask_worker(function: Any, files: Files, device: str, data: Any) -> tupl
         return failure, Path(scratch, "run.log").read_bytes(), _read_files(folder)
 
 # %% ../../nbs/sweeps/scheduling.ipynb #a1690274
-def _write_files(files: Files, folder: Path) -> None:
+def _write_files(files: Files, sent: Sequence[str], folder: Path) -> None:
     order = {"run.json": -1, "weights.safetensors": 1, "scores.json": 2, "compared.json": 3}
     folder.mkdir(parents=True, exist_ok=True)
+    remove(folder / "scores.json")  # they may be for other labels than the new record
     for name in sorted(files, key=lambda name: order.get(name, 0)):
         with atomic(folder / Path(name).name) as file:
             file.write(files[name])
-    if "weights.safetensors" in files:
-        remove(folder / "checkpoint.safetensors")
+    for name in set(sent) - set(files):  # such as the checkpoint of a run that has ended
+        remove(folder / name)
 
 
 @contextmanager
@@ -110,6 +115,23 @@ def _connected(address: str) -> Iterator[Any]:
     with client:
         yield client
 
+# %% ../../nbs/sweeps/scheduling.ipynb #d68f59d3
+def _ended(client: Any, futures: list[Any], address: str) -> Iterator[Any]:
+    from distributed import as_completed
+
+    ending, had_workers = as_completed(futures, loop=client.loop), True
+    futures.clear()  # so that the cluster can free each job's files once they are here
+    while not ending.is_empty():
+        if ending.has_ready():
+            yield next(ending)
+            continue
+        with suppress(Exception):  # if the scheduler is gone, Dask cancels every job
+            has_workers = bool(client.nthreads())
+            if had_workers and not has_workers:
+                note(f"The cluster has no worker, so the sweep waits. To start one: dask worker {address}")
+            had_workers = has_workers
+        time.sleep(0.2)
+
 # %% ../../nbs/sweeps/scheduling.ipynb #7e37737d
 def run_on_cluster(
     jobs: Mapping[str, Job], address: str, device: str, runs: Path, logs: Path
@@ -118,21 +140,20 @@ def run_on_cluster(
     if not jobs:
         return
     with _connected(address) as client:
-        from distributed import as_completed
-
         distinct = {id(data): data for _, data in jobs.values()}
         sent = {key: client.submit(lambda held=data: held, pure=False) for key, data in distinct.items()}
-        names = {}
+        names, had = {}, {}
         for name, (function, data) in jobs.items():
-            task = partial(_on_dask_worker, function, _read_files(runs / name), device)
+            had[name] = list(files := _read_files(runs / name))
+            task = partial(_on_dask_worker, function, files, device)
             names[client.submit(task, sent[id(data)], pure=False)] = name
-        for future in as_completed(names, loop=client.loop):
+        for future in _ended(client, list(names), address):
             name = names.pop(future)  # so that the cluster can free this job's files
             try:
                 failure, log, files = future.result()
             except Exception as error:  # Dask has many kinds, and none should stop the other jobs
                 failure = f"The cluster lost it: {error!r}"
             else:
-                _write_files(files, runs / name)
+                _write_files(files, had[name], runs / name)
                 (logs / f"{name}.log").write_bytes(log)
             yield name, failure

@@ -13,11 +13,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.files import atomic, remove
+from ..core.errors import DevaeError
+from ..core.files import remove
+from ..core.tables import write_csv
 from ..data.dataset import Dataset
 from ..metrics.information import best_two, entropy
 from ..metrics.udr import udr
 from ..run.evaluation import scored_factors, scored_indices
+from ..run.findings import measurements
+from ..run.seeds import stored_stability
 from ..run.trained import load
 from .baselines import stored_fit
 from .trials import Trial, read_json, stored_scores
@@ -51,6 +55,10 @@ def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[
     if trial.is_baseline:
         return [common | _score_columns(scores, data.factor_names) | stored_fit(folder) for scores in spaces]
     run = load(folder)
+    # So that damage to any of its files shows here, and not in the figures.
+    read_json(folder / "tracked.json"), stored_stability(run.loaded)
+    if (folder / "analysis.json").exists():
+        measurements(run.loaded)
     cost = {"images": run.step * run.settings["batch_size"], "seconds": round(run.seconds, 1)}
     if used := run.loaded.columns_used():
         common["labels used"] = ", ".join(used)
@@ -97,7 +105,11 @@ def score_table(
     "The table of `trials`, whose folders are in `runs`. `failures` says, by name, why trials failed."
     rows = []
     for trial in trials:
-        rows += _rows(trial, sets[trial.data], runs / trial.name, failures.get(trial.name, ""))
+        data, folder = sets[trial.data], runs / trial.name
+        try:
+            rows += _rows(trial, data, folder, failures.get(trial.name, ""))
+        except DevaeError as error:
+            rows += _rows(trial, data, folder, f"{error} For the sweep to train it again, delete {folder}.")
     table = pd.DataFrame(rows)
     _add_udr(table, trials, sets, runs)
     return _ordered(table, [name for trial in trials for name in trial.axes])
@@ -132,8 +144,4 @@ def diffusion_table(trials: Sequence[Trial], sets: Mapping[str, Dataset], runs: 
 # %% ../../nbs/sweeps/tables.ipynb #0c1c7051
 def write_table(table: pd.DataFrame, path: Path) -> None:
     "Write `table` to `path`, or leave no file if it has no rows."
-    if table.empty:
-        return remove(path)
-    escaped = table.map(lambda x: f"'{x}" if isinstance(x, str) and x.startswith(tuple("=+-@\t\r")) else x)
-    with atomic(path) as file:
-        escaped.to_csv(file, index=False, lineterminator="\n")
+    return remove(path) if table.empty else write_csv(path, table)

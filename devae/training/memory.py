@@ -18,8 +18,8 @@ from ..core.errors import DevaeError
 
 # %% ../../nbs/training/memory.ipynb #a300f490
 _WORDS = re.compile(
-    r"DefaultCPUAllocator|out of memory|bad.alloc|ALLOC(ATION)?_FAILED|Failed to allocate|Cannot allocate memory"
-    r"|could not create a primitive$"
+    r"DefaultCPUAllocator|out of memory|bad.alloc|ALLOC(ATION)?_FAILED|Failed to allocate"
+    r"|Cannot allocate memory|could not create a primitive$"
 )
 
 

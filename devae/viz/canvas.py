@@ -36,12 +36,12 @@ def _has_letter(font_file: str, letter: str) -> bool:
 
 def _families_for(letters: set[str]) -> tuple[list[str], set[str]]:
     "Installed font families that have `letters`, and the letters that none has."
-    families = []
+    families: list[str] = []
     for font in font_manager.fontManager.ttflist:
         is_plain = font.style == "normal" and font.weight in range(300, 501)
-        if letters and is_plain and not font.name.replace(" ", "").startswith(("LastResort", ".")):
-            if found := {letter for letter in letters if _has_letter(font.fname, letter)}:
-                families, letters = [*families, font.name], letters - found
+        has_only_boxes = font.name.replace(" ", "").lstrip(".").startswith("LastResort")
+        if is_plain and not has_only_boxes and (found := {x for x in letters if _has_letter(font.fname, x)}):
+            families, letters = [*families, font.name], letters - found
     return families, letters
 
 # %% ../../nbs/viz/canvas.ipynb #6fa5c56b
@@ -50,8 +50,8 @@ def _fallback_for(letters: frozenset[str]) -> list[str]:
     families, lacking = _families_for(set(letters))
     if lacking:
         note(
-            f"No installed font has {''.join(sorted(lacking))[:20]}, so figures show boxes instead. Install one, "
-            "such as Noto Sans CJK, and delete matplotlib's font cache. Or use other names."
+            f"No installed font has {''.join(sorted(lacking))[:20]}, so figures show boxes instead. "
+            "Install one, such as Noto Sans CJK, and delete matplotlib's font cache. Or use other names."
         )
     return families
 
