@@ -79,7 +79,7 @@ def _holding(path: Path, wait: bool = False) -> Iterator[bool]:
 
 # %% ../../nbs/core/files.ipynb #77d5b549
 def _discard(partial: Path) -> None:
-    for path in (partial, partial.with_suffix(".writing")):
+    for path in (partial, partial.with_suffix(".lock")):
         with suppress(OSError):
             path.unlink()
 
@@ -87,7 +87,7 @@ def _discard(partial: Path) -> None:
 def _discard_leftovers(path: Path) -> None:
     for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
         with suppress(OSError):  # a Timeout, if its writer is alive
-            with _holding(partial.with_suffix(".writing")):
+            with _holding(partial.with_suffix(".lock")):
                 pass
             _discard(partial)
 
@@ -100,7 +100,7 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
         with _writing(path):
             path.parent.stat()  # or the lock would make a folder that is missing
             _discard_leftovers(path)
-            with _holding(partial.with_suffix(".writing")):
+            with _holding(partial.with_suffix(".lock")):
                 with partial.open("w+b") as file:
                     yield file
                     file.flush()

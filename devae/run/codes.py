@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 import pandas as pd
@@ -182,8 +182,12 @@ def _write_anndata(
 _EXTRAS = {".parquet": "pyarrow", ".h5ad": "anndata"}
 
 
+class _Public(Protocol):
+    loaded: LoadedRun
+
+
 def write_codes(
-    run: LoadedRun,
+    run: LoadedRun | _Public,
     source: Any,
     out: str | os.PathLike[str],
     space: int = 0,
@@ -191,6 +195,7 @@ def write_codes(
     labels: Any = None,
 ) -> int:
     "Encode `source` into the file `out`, and return the number of rows."
+    run = run if isinstance(run, LoadedRun) else run.loaded
     if (ending := (path := user_path(out)).suffix.lower()) not in (".csv", ".npy", ".h5", ".hdf5", *_EXTRAS):
         raise DevaeError(
             f"Cannot write codes as {path.name}. End the name in .csv, .parquet, .h5ad, .npy or .h5."

@@ -23,6 +23,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
+from ..core.checks import whole
 from ..core.errors import DevaeError
 from .evaluation import inference_batch_size
 from .launch import train
@@ -119,8 +120,12 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         X = check_array(X, allow_nd=True, estimator=self)
         low, high = float(X.min()), float(X.max())
         layout = _Layout(X.shape[1:], _image_shape(X.shape[1:], self.image_shape), low, high - low or 1)
-        size, state = self.size or (32 if max(layout.sides) <= 32 else 64), self.random_state
-        seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
+        usual, state = 32 if max(layout.sides) <= 32 else 64, self.random_state
+        size = usual if self.size is None else whole("size", self.size, most=256)
+        is_random = state is None or state is np.random or isinstance(state, np.random.RandomState)
+        seed = check_random_state(state).randint(2**31) if is_random else state
+        if not isinstance(self.settings, Mapping | None):
+            raise DevaeError(f"settings must be a dict such as {{'batch_size': 32}}, not {self.settings!r}.")
         images = torch.cat([layout.images(X[start : start + 256], size) for start in range(0, len(X), 256)])
         asked = {name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps")}
         asked |= {"device": self.device, "size": size, "seed": seed, **(self.settings or {})}

@@ -19,7 +19,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.errors import DevaeError
-from ..core.files import atomic, user_path, writable
+from ..core.files import atomic, remove, user_path, writable
 from ..model.autoencoder import Model
 from .loading import LoadedRun
 from ..training.memory import lacks_memory
@@ -108,7 +108,7 @@ def write_onnx(run: LoadedRun, folder: str | os.PathLike[str] | None, space: int
             half.eval(), examples[:3], names, {k: json.dumps(v) for k, v in facts.items()}
         )
         _check(half, graphs[role], examples)
-    for role, graph in graphs.items():
-        with atomic(out / f"{role}.onnx") as file:
-            file.write(graph)
+    with atomic(out / "decoder.onnx") as decoder, atomic(out / "encoder.onnx") as encoder:
+        decoder.write(graphs["decoder"]), encoder.write(graphs["encoder"])
+        remove(out / "decoder.onnx")  # so that a new encoder never stands beside an old decoder
     return out

@@ -97,15 +97,22 @@ def _measure(run: LoadedRun, data: Dataset) -> dict[str, Any]:
         "pose": _pose(run, some),
     }
 
+# %% ../../nbs/run/findings.ipynb #f5073e5e
+def _read_stored(run: LoadedRun, folder: RunFolder) -> dict[str, Any] | None:
+    number = int | float
+    rows = [{"latent": str, "label": str, "strength": number | None, "significant": bool}]
+    layout = {"errors": dict, "on_validation": bool, "mean_image_error": number, "pose": dict}
+    found = folder.read_results("analysis.json", layout | {"associations": rows, "pca_associations": rows})
+    if found and found["errors"]:
+        folder.read_results("analysis.json", {"errors": dict.fromkeys(("run", "pca", "mean"), number)})
+    if found and {row["latent"] for row in found["associations"]} - set(run.names.by_identifier()):
+        raise DevaeError(f"{folder.path / 'analysis.json'} is damaged: it names other latents. Delete it.")
+    return found
+
 # %% ../../nbs/run/findings.ipynb #aec6361b
 _UNMEASURED: dict[str, Any] = {
     "errors": {}, "on_validation": False, "mean_image_error": 0, "associations": [], "pca_associations": [],
     "pose": {},
-}  # fmt: skip
-_ROWS = [{"latent": str, "label": str, "strength": int | float | None, "significant": bool}]
-_LAYOUT = {
-    "errors": dict, "on_validation": bool, "mean_image_error": int | float, "associations": _ROWS,
-    "pca_associations": _ROWS, "pose": dict,
 }  # fmt: skip
 
 
@@ -115,7 +122,7 @@ def measurements(run: LoadedRun) -> dict[str, Any]:
     if "analysis" not in run.remembered:
         folder, found = RunFolder(run.path), None
         if run.saved_scores and run.saved_scores == folder.read_scores():  # or the folder has changed since
-            found = folder.read_results("analysis.json", _LAYOUT)
+            found = _read_stored(run, folder)
         with suppress(DevaeError):
             found = found or _measure(run, run.open_data())
         run.remembered["analysis"] = found or _UNMEASURED

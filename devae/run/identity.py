@@ -144,6 +144,8 @@ def checked_record(folder: RunFolder, checkpoint: Checkpoint | None) -> Record:
         configure(Settings, {name: value for name, value in settings.items() if name not in own})
         check_layout("settings", settings, {"batch_size": int, "latents": int})
         check_layout("hold_out", settings.get("hold_out", 0), int | float)
+        if record.data.preparation.get("size") is None:
+            raise DevaeError("preparation has no size")
         if record.labels_used:
             check_layout("settings", settings, {"covariates": [str], "supervise": [str]})
         if checkpoint and (

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..analysis.embedding import embed
+from ..core.errors import DevaeError
 from ..data.dataset import Dataset, label_table
 from .codes import all_codes, as_table, features, index_of
 from .evaluation import posteriors_at
@@ -42,6 +43,11 @@ def map_of(run: LoadedRun, data: Dataset, most: int) -> maps.Map:
 
 def plot_map(run: LoadedRun, color: str | None, x: str | None, y: str | None, source: Any = None) -> Picture:
     "The map of up to 10,000 images of `source`, by default the training data."
+    for name, given in {"color": color, "x": x, "y": y}.items():
+        if not isinstance(given, str | None):
+            raise DevaeError(
+                f"{name} must be the name of a column, not a {type(given).__name__}. Pass its name."
+            )
     shown = map_of(run, run.open_data(source), 10_000)
     if color is None and "cluster" in run.model.coordinates:
         color = "cluster"

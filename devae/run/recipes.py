@@ -123,7 +123,8 @@ def resolve(
     values = without_own(values, kind.Options)
     if pose_parts("pose", without_own(named, kind.Options).get("pose", False)):
         values |= WITH_POSE if recipe == "quick" else {}
-    if any(without_own(named, kind.Options).get(name) for name in ("covariates", "supervise")):
+    columns = {k: v for k, v in without_own(named, kind.Options).items() if k in ("covariates", "supervise")}
+    if (guided := configure(Settings, columns)).covariates or guided.supervise:
         values |= without_own(
             {"teacher": False}, kind.Options
         )  # it would claim the latents, or teach the nuisance

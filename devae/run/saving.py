@@ -85,7 +85,8 @@ def save_run(run: LoadedRun, folder: RunFolder) -> LoadedRun:
     is_copy = not changed and _matches_its_folder(run)
     if run.names.given and not (is_copy and run.names.stored):
         also["names.json"] = run.names.as_json()
-    if run.remembered.get("stability") and not changed:
+    is_current = not changed or run.remembered.get("compared weights") == checksum(run.model.state_dict())
+    if run.remembered.get("stability") and is_current:
         also["stability.json"] = run.remembered["stability"]
     if is_copy:
         RunFolder(run.path).copy_to(folder, also)

@@ -57,6 +57,7 @@ def _compare(run: LoadedRun, others: Sequence[LoadedRun], source: Any) -> None:
     data = run.open_data(source)
     table = stability(_learned_codes(run, data), [_learned_codes(each, data) for each in others])
     run.remembered["stability"] = {"runs": len(others), "table": json.loads(table.to_json(orient="records"))}
+    run.remembered["compared weights"] = weights[0]
     try:
         if run.names.stored:
             write_json(run.own_folder() / "stability.json", run.remembered["stability"])

@@ -18,7 +18,7 @@ import torch
 from torch import Tensor, nn
 
 from ..core.checks import choice
-from ..core.errors import note
+from ..core.errors import DevaeError, note
 from ..core.files import ASSETS
 from ..data.sources import label
 from ..model.autoencoder import Model
@@ -85,6 +85,8 @@ class Run:
 
     @model.setter
     def model(self, model: Model) -> None:
+        if not isinstance(model, nn.Module):
+            raise DevaeError(f"A run's model must be a torch module, not {model!r}. Assign another run's.")
         self.loaded.model = model
 
     @property

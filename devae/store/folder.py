@@ -146,7 +146,7 @@ class RunFolder:
             yield
 
     def copy_to(self, other: "RunFolder", also: Mapping[str, Any] | None = None) -> None:
-        "Copy the run's files into the new or empty folder `other`. `also` has JSON files to add, by name."
+        "Copy the files into the new or empty folder `other`. `also` has JSON files to add, by name."
         self.read_record()
         taken = DevaeError(f"{other.path} already holds a run. Choose a new or empty folder.")
         if other.has("run.json"):  # before taking its lock, which would write there
@@ -212,7 +212,7 @@ class RunFolder:
         return tensors["images"].float()
 
     def read_results(self, name: str, layout: Mapping[str, Any]) -> dict[str, Any] | None:
-        "The JSON file `name`, which must have this `layout` and can be computed again; None if there is none."
+        "The JSON file `name`, which must have this `layout` and can be computed again; None if absent."
         try:
             if not self.has(name):
                 return None

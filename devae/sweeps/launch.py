@@ -29,7 +29,7 @@ from ..run.validation import default_fraction, validation_mask
 from .baselines import run_baseline
 from .datasets import Opened, data_to_send, open_all
 from .plans import find_file, read_plan, trials_of
-from .reporting import save_figures
+from .reporting import save_figures, write_sweep_report
 from .reuse import outdated_settings, with_data, with_folders
 from .scheduling import Job, Slot, make_slots, run_locally, run_on_cluster
 from .tables import diffusion_table, score_table, without_unordered, write_table
@@ -194,4 +194,7 @@ def sweep(
             outcomes = run_on_cluster(work, scheduler, device, out / "runs", out / "logs")
         with closing(outcomes):
             failures = _collect(outcomes, len(missing))
-        return _write_results(trials, opened, out, failures)
+        table = _write_results(trials, opened, out, failures)
+        if work and (out / "report.html").exists():
+            write_sweep_report(out, None)
+        return table

@@ -159,7 +159,7 @@ _Combination = tuple[str, str, dict[str, Any], dict[str, Any]]
 
 def _baselines(plan: Plan, runs: Sequence[_Combination]) -> Iterator[_Combination]:
     "Like `_combinations`, for the baselines of `runs`."
-    if plan.baselines is None or plan.baselines == []:
+    if plan.baselines is None or (isinstance(plan.baselines, list) and not plan.baselines):
         return
     names = ("latents", "hold_out")
     resolved = [resolve(method, plan.recipe, settings) for _, method, settings, _ in runs]

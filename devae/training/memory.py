@@ -29,8 +29,7 @@ def lacks_memory(error: BaseException | None) -> bool:
         return error is not None
     if isinstance(error, OSError):
         return error.errno == errno.ENOMEM
-    is_ours = isinstance(error, DevaeError)
-    return (not is_ours and bool(_WORDS.search(str(error)))) or lacks_memory(error.__cause__)
+    return bool(_WORDS.search(str(error))) or lacks_memory(error.__cause__)
 
 # %% ../../nbs/training/memory.ipynb #12a2c0db
 class NoMemoryError(DevaeError, torch.OutOfMemoryError):
@@ -45,7 +44,7 @@ def memory_errors(
     try:
         yield
     except Exception as error:
-        if isinstance(error, NoMemoryError) or not lacks_memory(error):
+        if isinstance(error, DevaeError) or not lacks_memory(error):
             raise
         traceback.clear_frames(error.__traceback__)
         kind = "GPU memory" if re.search("CUDA|CUBLAS|CUDNN|MPS", str(error)) else "memory"
