@@ -143,6 +143,7 @@ class RunFolder:
             )
         with locked(self.path / ".lock", wait=False):
             remove_partials(self.path)
+            self.remove(".copying")  # a copy that was killed after its last file
             yield
 
     def copy_to(self, other: "RunFolder", also: Mapping[str, Any] | None = None) -> None:
