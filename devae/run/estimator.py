@@ -23,10 +23,12 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
+from ..core.checks import whole
 from ..core.errors import DevaeError
 from .evaluation import inference_batch_size
 from .launch import train
 from .trained import Run, load
+from ..training.memory import memory_errors
 
 # %% ../../nbs/run/estimator.ipynb #38aed642
 class ShapeError(DevaeError, ValueError):
@@ -112,13 +114,18 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
+    @memory_errors("to prepare X", "Close other programs, or pass fewer images.")
     def fit(self, X: Any, y: Any = None) -> Self:
         "Train on the images `X`."
         X = check_array(X, allow_nd=True, estimator=self)
         low, high = float(X.min()), float(X.max())
         layout = _Layout(X.shape[1:], _image_shape(X.shape[1:], self.image_shape), low, high - low or 1)
-        size, state = self.size or (32 if max(layout.sides) <= 32 else 64), self.random_state
-        seed = state if isinstance(state, int | np.integer) else check_random_state(state).randint(2**31)
+        usual, state = 32 if max(layout.sides) <= 32 else 64, self.random_state
+        size = usual if self.size is None else whole("size", self.size, most=256)
+        is_random = state is None or state is np.random or isinstance(state, np.random.RandomState)
+        seed = check_random_state(state).randint(2**31) if is_random else state
+        if not isinstance(self.settings, Mapping | None):
+            raise DevaeError(f"settings must be a dict such as {{'batch_size': 32}}, not {self.settings!r}.")
         images = torch.cat([layout.images(X[start : start + 256], size) for start in range(0, len(X), 256)])
         asked = {name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps")}
         asked |= {"device": self.device, "size": size, "seed": seed, **(self.settings or {})}
@@ -139,11 +146,13 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         length, size = inference_batch_size(self.model_), self.model_.architecture.shape[-1]
         return (self._layout.images(X[start : start + length], size) for start in range(0, len(X), length))
 
+    @memory_errors("for transform")
     @torch.no_grad()
     def transform(self, X: Any) -> NDArray[np.float32]:
         "The codes of the images `X`: the latents, and then any pose and cluster."
         return torch.cat([self.model_.encode(images)[0] for images in self._batches(X)]).numpy()
 
+    @memory_errors("for inverse_transform")
     @torch.no_grad()
     def inverse_transform(self, X: Any) -> NDArray[Any]:
         "The images for the codes `X`, in the shape and the units of the training images."
@@ -168,4 +177,6 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         with tempfile.TemporaryDirectory() as folder:
             for name, content in self._files.items():
                 Path(folder, name).write_bytes(content)
-            return load(folder).save(path)
+            run = load(folder)
+            run.model = self.model_
+            return run.save(path)

@@ -97,6 +97,18 @@ def _measure(run: LoadedRun, data: Dataset) -> dict[str, Any]:
         "pose": _pose(run, some),
     }
 
+# %% ../../nbs/run/findings.ipynb #f5073e5e
+def _read_stored(run: LoadedRun, folder: RunFolder) -> dict[str, Any] | None:
+    number = int | float
+    rows = [{"latent": str, "label": str, "strength": number | None, "significant": bool}]
+    layout = {"errors": dict, "on_validation": bool, "mean_image_error": number, "pose": dict}
+    found = folder.read_results("analysis.json", layout | {"associations": rows, "pca_associations": rows})
+    if found and found["errors"]:
+        folder.read_results("analysis.json", {"errors": dict.fromkeys(("run", "pca", "mean"), number)})
+    if found and {row["latent"] for row in found["associations"]} - set(run.names.by_identifier()):
+        raise DevaeError(f"{folder.path / 'analysis.json'} is damaged: it names other latents. Delete it.")
+    return found
+
 # %% ../../nbs/run/findings.ipynb #aec6361b
 _UNMEASURED: dict[str, Any] = {
     "errors": {}, "on_validation": False, "mean_image_error": 0, "associations": [], "pca_associations": [],
@@ -106,10 +118,11 @@ _UNMEASURED: dict[str, Any] = {
 
 def measurements(run: LoadedRun) -> dict[str, Any]:
     "Those that are stored. A run without any is measured now, if its data can be opened."
+    run.follow_labels()
     if "analysis" not in run.remembered:
-        found = (
-            RunFolder(run.path).read_results("analysis.json", list(_UNMEASURED)) if run.saved_scores else None
-        )
+        folder, found = RunFolder(run.path), None
+        if run.saved_scores and run.saved_scores == folder.read_scores():  # or the folder has changed since
+            found = _read_stored(run, folder)
         with suppress(DevaeError):
             found = found or _measure(run, run.open_data())
         run.remembered["analysis"] = found or _UNMEASURED
