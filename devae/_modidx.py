@@ -1827,6 +1827,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                      'devae/run/estimator.py'),
                                      'devae.run.estimator._Layout._margins': ( 'run/estimator.html#_layout._margins',
                                                                                'devae/run/estimator.py'),
+                                     'devae.run.estimator._Layout._padded': ( 'run/estimator.html#_layout._padded',
+                                                                              'devae/run/estimator.py'),
                                      'devae.run.estimator._Layout.images': ('run/estimator.html#_layout.images', 'devae/run/estimator.py'),
                                      'devae.run.estimator._Layout.rows': ('run/estimator.html#_layout.rows', 'devae/run/estimator.py'),
                                      'devae.run.estimator._Layout.sides': ('run/estimator.html#_layout.sides', 'devae/run/estimator.py'),

@@ -39,7 +39,8 @@ Labels = Annotated[
     str | None,
     typer.Option(
         metavar="FILE",
-        help="A CSV, TSV or .npy table; the arrays in an npz or HDF5 file (FILE:A,B for some); "
+        help="A CSV, TSV, xlsx (FILE:SHEET), Parquet or .npy table; "
+        "the arrays in an npz or HDF5 file (FILE:A,B for some); "
         "or 'folders', for sub-folders' names.",
     ),
 ]
@@ -165,9 +166,12 @@ def train_command(
     labels: Labels = None,
     masks: Masks = None,
     size: Annotated[
-        int | None, typer.Option(metavar="N", help="Resize to 32, 64 (default), 128 or 256 pixels.")
+        str | None,
+        typer.Option(metavar="N|HxW", help="Multiples of 16 from 32 to 256, as in 96x64 (default 64)."),
     ] = None,
-    fit: Annotated[str | None, typer.Option(metavar="crop|pad", help="How to make them square.")] = None,
+    fit: Annotated[
+        str | None, typer.Option(metavar="crop|pad", help="How to give them those proportions.")
+    ] = None,
     pose: Annotated[
         str | None,
         typer.Option(

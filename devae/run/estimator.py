@@ -25,6 +25,7 @@ from torch.nn.functional import interpolate, pad
 
 from ..core.checks import whole
 from ..core.errors import DevaeError
+from ..data.preparation import PreparationOptions, Size
 from .evaluation import inference_batch_size
 from .launch import train
 from .trained import Run, load
@@ -65,22 +66,25 @@ class _Layout:
     def sides(self) -> tuple[int, ...]:
         return self.shape[:2] if self._channels_last else self.shape[-2:]
 
-    @property
-    def _margins(self) -> list[int]:
-        gaps = (max(self.sides) - side for side in reversed(self.sides))
-        return [margin for gap in gaps for margin in (gap // 2, gap - gap // 2)]
+    def _padded(self, size: Sequence[int]) -> list[int]:
+        step = max(side / wanted for side, wanted in zip(self.sides, size, strict=True))
+        return [round(step * wanted) for wanted in size]
 
-    def images(self, rows: NDArray[Any], size: int) -> Tensor:
+    def _margins(self, size: Sequence[int]) -> list[int]:
+        gaps = [padded - side for padded, side in zip(self._padded(size), self.sides, strict=True)]
+        return [margin for gap in reversed(gaps) for margin in (gap // 2, gap - gap // 2)]
+
+    def images(self, rows: NDArray[Any], size: Sequence[int]) -> Tensor:
         values = torch.tensor(
             ((rows.astype(np.float64) - self.low) / self.span).reshape(-1, *self.shape)
         ).float()
         values = values.movedim(3, 1) if self._channels_last else values.view(len(rows), -1, *self.sides)
-        square = pad(values, self._margins, mode="replicate")
-        return interpolate(square, size, mode="bilinear", antialias=True).clamp(0, 1)
+        padded = pad(values, self._margins(size), mode="replicate")
+        return interpolate(padded, list(size), mode="bilinear", antialias=True).clamp(0, 1)
 
     def rows(self, images: Tensor) -> NDArray[Any]:
-        square = interpolate(images, max(self.sides), mode="bilinear", antialias=True)
-        values = pad(square, [-margin for margin in self._margins])
+        padded = interpolate(images, self._padded(images.shape[2:]), mode="bilinear", antialias=True)
+        values = pad(padded, [-margin for margin in self._margins(images.shape[2:])])
         values = values.movedim(1, 3) if self._channels_last else values
         return np.asarray(values.numpy().reshape(-1, *self.row) * self.span + self.low)
 
@@ -94,7 +98,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self, latents: int = 10, *, pose: Any = False, clusters: int | str | None = None,
-        method: str = "devae", steps: int | None = None, size: int | None = None,
+        method: str = "devae", steps: int | None = None, size: Size | None = None,
         image_shape: Sequence[int] | None = None, device: str = "auto", random_state: Any = 0,
         settings: Mapping[str, Any] | None = None,
     ) -> None:  # fmt: skip
@@ -126,7 +130,8 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         seed = check_random_state(state).randint(2**31) if is_random else state
         if not isinstance(self.settings, Mapping | None):
             raise DevaeError(f"settings must be a dict such as {{'batch_size': 32}}, not {self.settings!r}.")
-        images = torch.cat([layout.images(X[start : start + 256], size) for start in range(0, len(X), 256)])
+        sides = PreparationOptions(size).sides
+        images = torch.cat([layout.images(X[start : start + 256], sides) for start in range(0, len(X), 256)])
         asked = {name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps")}
         asked |= {"device": self.device, "size": size, "seed": seed, **(self.settings or {})}
         with tempfile.TemporaryDirectory() as folder:
@@ -143,7 +148,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"X has {X.shape[1]} features, but DeVAE is expecting {self.n_features_in_} features as "
                 f"input. Pass rows of shape {self._layout.row}, not {X.shape[1:]}."
             )
-        length, size = inference_batch_size(self.model_), self.model_.architecture.shape[-1]
+        length, size = inference_batch_size(self.model_), self.model_.architecture.shape[1:]
         return (self._layout.images(X[start : start + length], size) for start in range(0, len(X), length))
 
     @memory_errors("for transform")

@@ -56,7 +56,7 @@ def example_images(data: Dataset) -> Tensor:
 
 def inference_batch_size(model: Model) -> int:
     "How many images to pass through `model` at once: 128 of 64 pixels, and fewer of larger ones."
-    return 2**19 // int(model.architecture.shape[-1] ** 2)
+    return 2**19 // (model.architecture.shape[1] * model.architecture.shape[2])
 
 
 def _batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:

@@ -172,7 +172,7 @@ def _problems(run: LoadedRun) -> Iterator[Finding]:
     usual = RECIPES[record.recipe].get("steps", Settings.steps)
     if record.recipe == "quick":
         count = round(record.data.count * (1 - record.settings.get("hold_out", 0)))
-        usual = min(usual, steps_for(count, record.architecture.shape[-1]))
+        usual = min(usual, steps_for(count, max(record.architecture.shape[1:])))
     kl, active = run.kl()[: run.names.latents], run.active_latents()[: run.names.latents]
     if "held_out_reconstruction" in scores and found["errors"]:
         errors = (

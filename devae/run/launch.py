@@ -262,7 +262,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     labels: Any = None,
     masks: Any = None,
-    size: int = 64,
+    size: int | tuple[int, int] = 64,
     fit: str = "crop",
     pose: bool | str | Sequence[str] | None = None,
     clusters: int | str | None = None,

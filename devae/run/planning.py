@@ -56,7 +56,7 @@ def for_data(settings: RunSettings, data: Dataset) -> RunSettings:
 
 # %% ../../nbs/run/planning.ipynb #1e93e3b4
 def steps_for(count: int, side: int) -> int:
-    "The length of a run on `count` training images of `side` pixels, before the recipe's limit."
+    "The length of a run on `count` training images whose longer side is `side`, before the recipe's limit."
     steps = max(500, count - 400)
     return min(2 * steps, 5000) if side <= 32 else steps
 
@@ -66,7 +66,7 @@ def _for_count(settings: RunSettings, data: Dataset) -> RunSettings:
     validation = validation_mask(data, float(shared.hold_out))
     count = len(data) - (0 if validation is None else int(validation.sum()))
     if shared.early_stopping and "steps" not in settings.asked:
-        shared = replace(shared, steps=min(shared.steps, steps_for(count, data.shape[-1])))
+        shared = replace(shared, steps=min(shared.steps, steps_for(count, max(data.shape[1:]))))
     if "teacher" not in settings.asked and (shared.steps < 500 or count < 200):
         opening = replace(opening, teacher=False)
     if opening.teacher and count < FEWEST_IMAGES:

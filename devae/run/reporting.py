@@ -53,7 +53,8 @@ def card_of(run: LoadedRun, scores: Mapping[str, Any], most: int = 24, compact: 
         for latent in shown_latents(kl, active)[:most]:
             values = stretched(swing, run.model.bottleneck.traversal_ends(), [latent])
             frames = traverse(partial(decode, run), code, [latent], values)
-            animation = gif(frames, min(frames.shape[-1], 128), colours)
+            height, width = frames.shape[-2:]
+            animation = gif(frames, min(height, 128 * height // max(height, width)), colours)
             caption = captions(titles, run.model.coordinates)[latent]
             animations.append((caption + " (not reproduced)" * unstable_latents(run)[latent], animation))
     title = f"{run.path.name}: {run.record.method} on {run.record.data.name}"

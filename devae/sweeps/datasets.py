@@ -18,6 +18,7 @@ from ..core.files import user_path
 from ..data.builtin.official import OFFICIAL
 from ..data.builtin.registry import DATASETS
 from ..data.dataset import Dataset
+from ..data.labels.files import array_beside
 from ..data.sources import find_path, load_data
 from .plans import Plan, as_list
 
@@ -28,7 +29,7 @@ class Entry:
 
     source: Any
     labels: Any
-    size: int
+    size: Any
     fit: str
     name: str = ""
     optional: bool = False
@@ -75,6 +76,9 @@ def locate(source: Any, folder: Path) -> Any:
 # %% ../../nbs/sweeps/datasets.ipynb #27beba2a
 def _open(entry: Entry, folder: Path) -> Dataset:
     source, labels, masks = (locate(each, folder) for each in (entry.source, entry.labels, entry.masks))
+    if isinstance(source, Path) and isinstance(labels, Path) and not find_path(labels):
+        images = find_path(source)
+        labels = entry.labels if images and array_beside(images[0], entry.labels) else labels
     for path in (source, labels, masks):
         if entry.optional and isinstance(path, os.PathLike) and not find_path(path):
             raise AbsentError(f"{path} does not exist. Put the file there.")

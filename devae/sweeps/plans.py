@@ -34,7 +34,7 @@ class Plan:
 
     data: Any = "sprites"
     labels: Any = None
-    size: int = 64
+    size: Any = 64  # a side, or a height and a width
     fit: str = "crop"
     methods: Any = None
     seeds: Any = 0

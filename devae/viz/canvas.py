@@ -121,13 +121,15 @@ def plot_grid(
     images: Tensor, *, top: Sequence[str] = (), left: Sequence[str] = (), title: str = ""
 ) -> Picture:
     "Images (rows, columns, C, H, W) as a figure, with labels along the `top` and the `left`."
-    rows, columns, _, side, _ = images.shape
-    picture = Picture(max(0.8 * columns + 0.7, 3.2), 0.8 * rows + 0.2 + 0.5 * bool(top) + 0.3 * bool(title))
+    rows, columns, _, height, width = images.shape
+    unit = max(min(height, width), max(height, width) / 2)  # this many pixels take 0.8 inches
+    tall, wide = 0.8 * (height / unit), 0.8 * (width / unit)
+    picture = Picture(max(wide * columns + 0.7, 3.2), tall * rows + 0.2 + 0.5 * bool(top) + 0.3 * bool(title))
     axis = picture.subplots()
     axis.imshow(mosaic(images), interpolation="nearest")
-    centres = np.arange(max(rows, columns)) * (side + GAP) + (side - 1) / 2
-    axis.set_xticks(centres[: len(top)], top, parse_math=False, usetex=False)
-    axis.set_yticks(centres[: len(left)], left)
+    across = np.arange(len(top)) * (width + GAP) + (width - 1) / 2
+    axis.set_xticks(across, top, parse_math=False, usetex=False, rotation=90 * (wide < 0.7))
+    axis.set_yticks(np.arange(len(left)) * (height + GAP) + (height - 1) / 2, left)
     axis.tick_params(length=0, labeltop=True, labelbottom=False, labelsize=8)
     axis.set_frame_on(False)
     axis.set_title(title, fontsize=10)
