@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'check_total', 'Pixels', 'Rows', 'start_digest', 'Objects', 'AsRead',
-           'Dataset', 'known_factors', 'label_table', 'unique_titles']
+           'Dataset', 'known_factors', 'describe_ranges', 'some_rows', 'summary', 'label_table', 'unique_titles']
 
 # %% ../../nbs/data/dataset.ipynb #85bb70f4
 import hashlib
@@ -271,10 +271,7 @@ class Dataset:
     def _repr_html_(self) -> str:
         from devae.viz.images import summary_html
 
-        shown = np.random.default_rng(0).choice(len(self), min(len(self), 10), replace=False)
-        counts = [len(np.unique(column)) for column in known_factors(self)]
-        classes = dict(zip(self.factor_names, counts, strict=True))
-        return summary_html(self.name, len(self), self.images(np.sort(shown)), classes, len(self.skipped))
+        return summary_html(self.name, summary(self), self.remarks, self.images(some_rows(self, 10)))
 
     def __repr__(self) -> str:
         factors = ", ".join(self.factor_names) or "unknown"
@@ -301,6 +298,42 @@ def _positions(indices: Any, count: int) -> NDArray[np.int64]:
     if chosen.size and not -count <= int(chosen.min()) <= int(chosen.max()) < count:
         raise DevaeError(f"The data has {count:,} images: indices go from 0 to {count - 1:,}.")
     return chosen.astype(np.int64)
+
+# %% ../../nbs/data/dataset.ipynb #834a6a4b
+def describe_ranges(pixels: Rows) -> str:
+    "Which values become black and white, in words."
+    if pixels.own_ranges is not None:
+        return "each image's own range"
+    ranges = list(zip(pixels.low, pixels.high, strict=True)) or [(0, pixels.white or 1)]
+    ranges = ranges[:1] if len(set(ranges)) == 1 else ranges
+    return ", ".join(f"{low:.5g} to {high:.5g}" for low, high in ranges[:8]) + ", …" * (len(ranges) > 8)
+
+
+def some_rows(data: Dataset, count: int) -> NDArray[np.int64]:
+    "Up to `count` of the images, in their order. They are always the same ones."
+    return np.sort(np.random.default_rng(0).choice(len(data), min(len(data), count), replace=False))
+
+# %% ../../nbs/data/dataset.ipynb #36a8a375
+def summary(data: Dataset) -> dict[str, str]:
+    "What was read, and how, under a heading for each fact."
+    channels, height, width = data.shape
+    lines = {
+        "Images": f"{len(data):,} of {height}×{width} pixels, with {channels} channel{'s' * (channels > 1)}"
+    }
+    if read := data.as_read:
+        sides = dict.fromkeys("{:,}×{:,}".format(*end) for end in (read.smallest, read.largest))
+        lines["Read as"] = "; ".join(f"{layout} ({count:,})" for layout, count in read.layouts.items())
+        lines["Size in the source"] = " to ".join(sides)
+    if isinstance(pixels := data.pixels, Rows):
+        stretch = f", with the {pixels.stretch} stretch" * (pixels.stretch != "linear")
+        lines["Black to white"] = "two levels" if pixels.binary else describe_ranges(pixels) + stretch
+    known = zip(data.factor_names, known_factors(data), strict=True)
+    lines["Factors"] = ", ".join(f"{name} ({len(np.unique(column))})" for name, column in known) or "unknown"
+    if data.labelled is not None:
+        lines["Without every label"] = f"{(~data.labelled).sum():,}"
+    if data.skipped:
+        lines["Skipped"] = f"{len(data.skipped):,}"
+    return lines
 
 # %% ../../nbs/data/dataset.ipynb #d94bb441
 def label_table(data: Dataset) -> pd.DataFrame:

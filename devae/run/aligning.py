@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ..core.errors import DevaeError
 from ..core.files import user_path
-from ..data.sources import prepared_batches
+from ..data.new_images import prepared_batches
 from ..model.structured import StructuredModel
 from .codes import check_destination, with_names_beside
 from .evaluation import inference_batch_size

@@ -10,6 +10,7 @@ __all__ = ['encode', 'decode', 'file_names', 'index_of', 'all_codes', 'as_table'
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
@@ -24,7 +25,8 @@ from ..core.errors import DevaeError
 from ..core.files import atomic, remove, user_path
 from ..core.tables import write_csv
 from ..data.dataset import Dataset, label_table
-from ..data.sources import label, open_images, prepared_batches
+from ..data.new_images import open_images, prepared_batches
+from ..data.sources import label
 from ..model.covariates import covariate_numbers
 from .evaluation import inference_batch_size, without_pose
 from .identity import preparation_of
@@ -193,6 +195,7 @@ def write_codes(
     space: int = 0,
     masks: Any = None,
     labels: Any = None,
+    axes: str | None = None,
 ) -> int:
     "Encode `source` into the file `out`, and return the number of rows."
     run = run if isinstance(run, LoadedRun) else run.loaded
@@ -206,7 +209,10 @@ def write_codes(
         raise DevaeError(f"{path.name} has no place for labels. End the name in .csv, .parquet or .h5ad.")
     check_destination(path, run, source, masks, labels)
     run.mention_unfinished("write_codes")
-    data = label(open_images(source, preparation_of(run.record.data), masks), labels)
+    preparation = preparation_of(run.record.data)
+    if axes:
+        preparation = replace(preparation, options=replace(preparation.options, axes=axes))
+    data = label(open_images(source, preparation, masks, labels), labels)
     mean, logvar = encode(run, data, space)
     codes = as_table(run, mean, index_of(data))
     if ending == ".csv":

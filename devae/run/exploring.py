@@ -20,9 +20,9 @@ from torch import Tensor
 from ..core.errors import DevaeError
 from ..core.files import atomic, user_path
 from ..core.tables import write_csv
+from ..data.new_images import prepared_batches
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
-from ..data.sources import prepared_batches
 from .browsing import Sample
 from .evaluation import example_images
 from .figures import describe_latents, ranked_examples

@@ -11,7 +11,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,9 @@ from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import WriteError, is_shipped
 from ..data.dataset import Dataset
-from ..data.sources import load_data, open_images
+from ..data.new_images import as_trained, read_again
+from ..data.sources import label, load_data
+from ..methods.registry import METHODS
 from ..methods.stage import Batch
 from ..model.structured import model_for
 from .evaluation import example_images
@@ -216,6 +218,31 @@ def _load_init(init: Run | str | os.PathLike[str] | None, own: dict[str, Any]) -
             f"init: {error} (To resume a run whose init is gone, give out and no init.)"
         ) from error
 
+# %% ../../nbs/run/launch.ipynb #b97b2e56
+def _as_first_read(folder: RunFolder, data: Dataset, source: Any, masks: Any, labels: Any) -> Dataset:
+    with suppress(DevaeError):  # there is no such run, or `require_same` will say what is wrong
+        recorded = folder.read_record().data
+        preparation = preparation_of(recorded)
+        is_like = replace(data.options, bottom_up=False) == preparation.options and "source" in data.origin
+        if (
+            is_like
+            and not preparation.depth
+            and recorded.digest != data.digest
+            and not isinstance(source, Dataset)
+        ):
+            found = read_again(source, preparation, recorded.digest, masks)
+            return data if found is None else label(found, labels)
+    return data
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _own_settings(method: str) -> set[str]:
+    "A user's method may have a setting with the name of one of `load_data`'s options."
+    return {each.name for each in fields(METHODS[method].Options)} if str(method) in METHODS else set()
+
 # %% ../../nbs/run/launch.ipynb #6fef879e
 def _needs_new_results(folder: RunFolder, wanted: Record, data: Dataset, held: ExitStack) -> bool:
     "Whether the finished run is to be scored again. If so, `held` holds its folder."
@@ -264,6 +291,11 @@ def train(
     masks: Any = None,
     size: int | tuple[int, int] = 64,
     fit: str = "crop",
+    axes: str | None = None,
+    channels: str | Sequence[str] | None = None,
+    intensity_range: Any = None,
+    stretch: str | None = None,
+    per_image: bool | None = None,
     pose: bool | str | Sequence[str] | None = None,
     clusters: int | str | None = None,
     covariates: str | Sequence[str] | None = None,
@@ -278,6 +310,7 @@ def train(
     """Train on `data` (anything that `load_data` takes) into the folder `out`, by default a new one in runs/.
 
     The same call resumes an interrupted run. If `out` holds the finished run, that is returned.
+    The options from `labels` to `per_image` are those of `load_data`.
     `pose` gives the objects' pose coordinates of its own: True, or some of "shift", "scale", "angle" and
     "flip". `clusters` adds a categorical latent: a number of values, or "auto".
     `covariates` are columns of `labels` to keep out of the latents, and each column in `supervise` gets a
@@ -300,11 +333,19 @@ def train(
         "covariates": covariates,
         "supervise": supervise,
     }
-    asked = settings | {name: value for name, value in named.items() if value is not None}
+    reading = _given(
+        axes=axes, channels=channels, intensity_range=intensity_range, stretch=stretch, per_image=per_image
+    )
+    asked = (
+        settings
+        | _given(**named)
+        | {name: reading.pop(name) for name in _own_settings(method) & set(reading)}
+    )
     resolved = resolve(
         method, recipe, asked, inherited_from(start, method), also=inspect.signature(train).parameters
     )
-    data = load_data(data, labels=labels, masks=masks, size=size, fit=fit)
+    source, data = data, load_data(data, labels=labels, masks=masks, size=size, fit=fit, **reading)
+    data = data if out is None else _as_first_read(RunFolder(out), data, source, masks, labels)
     planned = plan(data, resolved, seed, where, own, start)
 
     with brief_interrupts(), ExitStack() as held:
@@ -320,6 +361,6 @@ def train(
             folder.remove("checkpoint.safetensors", "names.json", "report.html", ".out-of-memory")
         elif folder.has("run.json"):
             planned = _as_stored(folder, planned, data, own)
-            data = open_images(data, preparation_of(planned.record.data))
+            data = as_trained(data, preparation_of(planned.record.data))
         _fit_within_memory(folder, planned, data, where, [on_step] if on_step else [])
         return _save_and_diagnose(folder, planned.record, data, own)

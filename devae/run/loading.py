@@ -21,7 +21,8 @@ from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import is_shipped
 from ..data.dataset import Dataset, label_table
-from ..data.sources import label, open_images
+from ..data.new_images import as_trained, open_images
+from ..data.sources import label
 from ..model.autoencoder import Model
 from ..model.covariates import covariate_numbers
 from ..model.structured import model_for
@@ -170,15 +171,19 @@ class LoadedRun:
     def check_space(self, space: object) -> int:
         return whole("space", space, least=0, most=self.record.architecture.spaces - 1)
 
-    def open_data(self, source: Any = None, masks: Any = None) -> Dataset:
-        "`source`, prepared as the training images were; by default, the training data."
+    def open_data(self, source: Any = None, masks: Any = None, labels: Any = None) -> Dataset:
+        "`source`, prepared as the training images were; by default, the training data. See `open_images`."
         self.follow_labels()
         if source is None and self.data is None:
             self._use(reopen(self.record.data))
         source, last = self.data if source is None else source, self.remembered.get("data", ())
         if masks is None and any(source is each for each in last):
             return cast(Dataset, last[1])  # which knows its digest by now
-        opened = open_images(source, preparation_of(self.record.data), masks)
+        preparation = preparation_of(self.record.data)
+        if isinstance(source, Dataset) and masks is None and source.digest == self.record.data.digest:
+            opened = as_trained(source, preparation)
+        else:
+            opened = open_images(source, preparation, masks, labels)
         if isinstance(source, Dataset) and masks is None:  # anything else may change
             self.remembered["data"] = source, opened
         return opened

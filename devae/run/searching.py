@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..analysis.similarity import nearest, outlier_scores
 from ..core.checks import whole
 from ..data.dataset import Dataset
-from ..data.sources import open_images
+from ..data.new_images import open_images
 from .codes import all_codes, encode, features, index_of
 from .evaluation import told_batches
 from .identity import preparation_of

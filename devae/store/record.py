@@ -66,7 +66,7 @@ def write_record(path: Path, record: Record) -> None:
     "Write `record` under the oldest format that can hold it, so that earlier releases open what they can."
     stored = asdict(record)
     is_structured = record.architecture.pose or record.architecture.clustered
-    is_new = is_structured or record.labels_used or "window" in record.data.preparation
+    is_new = is_structured or record.labels_used or record.data.preparation.keys() & {"window", "depth"}
     if not is_new:
         del stored["architecture"]["pose"], stored["architecture"]["clustered"]
         del stored["architecture"]["covariates"], stored["labels_used"]

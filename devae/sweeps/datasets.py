@@ -35,6 +35,17 @@ class Entry:
     optional: bool = False
     unordered: Any = ()
     masks: Any = None
+    axes: Any = None
+    channels: Any = None
+    intensity_range: Any = None
+    stretch: str = "linear"
+    per_image: bool = False
+
+
+def _reading(options: Entry | Plan) -> dict[str, Any]:
+    "The options of `load_data` that say how the images are read."
+    names = ("size", "fit", "axes", "channels", "intensity_range", "stretch", "per_image")
+    return {name: getattr(options, name) for name in names}
 
 
 def _entry(given: Any, plan: Plan) -> Entry:
@@ -47,7 +58,7 @@ def _entry(given: Any, plan: Plan) -> Entry:
         raise DevaeError(f"{unknown('option of a data set', key, known)}{hint}")
     if "source" not in keys:
         raise DevaeError(f'A table in data has only {list(keys)}. Add its source, as in source = "sprites".')
-    entry = Entry(**{"labels": plan.labels, "size": plan.size, "fit": plan.fit} | keys)
+    entry = Entry(**{"labels": plan.labels} | _reading(plan) | keys)
     if not isinstance(entry.name, str):
         raise DevaeError(f"A data set's name must be text, not {entry.name!r}. Put it in quotes.")
     unordered = as_list("unordered", entry.unordered) if entry.unordered else []
@@ -82,7 +93,7 @@ def _open(entry: Entry, folder: Path) -> Dataset:
     for path in (source, labels, masks):
         if entry.optional and isinstance(path, os.PathLike) and not find_path(path):
             raise AbsentError(f"{path} does not exist. Put the file there.")
-    data = load_data(source, labels=labels, masks=masks, size=entry.size, fit=entry.fit)
+    data = load_data(source, labels=labels, masks=masks, **_reading(entry))
     if entry.unordered and not data.factor_names:
         raise DevaeError(f"{data.name} has no labels, so none is unordered. Give it labels.")
     for name in entry.unordered:
@@ -126,4 +137,4 @@ def data_to_send(entry: Entry, data: Dataset, same_disk: bool) -> Any:
     given = {name for name in ("labels", "masks") if getattr(entry, name) is not None}
     by_name = not given and not Path(data.origin["source"]).is_absolute()
     by_path = same_disk and given <= data.origin.keys()
-    return data.origin | {"size": entry.size, "fit": entry.fit} if by_name or by_path else data
+    return data.origin | _reading(entry) if by_name or by_path else data

@@ -24,6 +24,7 @@ from ..data.dataset import Dataset
 from ..methods.registry import METHODS
 from ..metrics.scoring import METRICS, require_defined
 from ..run.evaluation import NEIGHBOURS, neighbours_and_queries, scored_factors, why_unavailable
+from ..run.identity import chosen_intensities, describe_data
 from ..run.recipes import resolve
 from ..run.validation import default_fraction, validation_mask
 from .baselines import run_baseline
@@ -176,7 +177,8 @@ def sweep(
     sets, entries, left_out = opened
     for name, reason in left_out.items():
         note(f"{name} is left out. {reason}")
-    trials = trials_of(plan, {name: data.digest for name, data in sets.items()})
+    images = {name: data.digest + chosen_intensities(describe_data(data)) for name, data in sets.items()}
+    trials = trials_of(plan, images)
     for trial in (trial for trial in trials if trial.seed == trials[0].seed and not trial.is_baseline):
         _check(trial, sets[trial.data])
     trials = with_data(trials, sets)

@@ -36,6 +36,11 @@ class Plan:
     labels: Any = None
     size: Any = 64  # a side, or a height and a width
     fit: str = "crop"
+    axes: Any = None
+    channels: Any = None
+    intensity_range: Any = None
+    stretch: str = "linear"
+    per_image: bool = False
     methods: Any = None
     seeds: Any = 0
     recipe: str = "quick"

@@ -22,7 +22,7 @@ from ..core.checks import configure
 from ..core.errors import DevaeError
 from ..data.dataset import Dataset
 from ..methods.registry import METHODS
-from ..run.identity import describe_data, other_settings
+from ..run.identity import chosen_intensities, describe_data, other_settings
 from ..run.known_labels import named_columns
 from ..run.planning import build_method, fingerprints_of, for_data
 from ..run.recipes import RunSettings, resolve
@@ -73,14 +73,15 @@ def _earlier_names(trial: Trial, record: Record) -> Iterator[str]:
 
 def _is_run_of(trial: Trial, record: Record, name: str) -> bool:
     given = record.labels_used + record.fingerprints.get("labels", "")
+    images = record.data.digest + chosen_intensities(record.data)
     if trial.code and "method" not in record.fingerprints:
-        before = record.data.digest + trial.code + given
+        before = images + trial.code + given
         same_labels = (
             trial.described is not None and trial.described.labels_digest == record.data.labels_digest
         )
         is_same = trial.fingerprint == before or (same_labels and trial.fingerprint.startswith(before))
         return is_same and name in _earlier_names(trial, record)
-    return trial.fingerprint == record.data.digest + record.fingerprints.get("method", "") + given
+    return trial.fingerprint == images + record.fingerprints.get("method", "") + given
 
 # %% ../../nbs/sweeps/reuse.ipynb #e6c47352
 def _request(method: str, recipe: str, seed: int, asked: Mapping[str, Any]) -> str:

@@ -157,7 +157,7 @@ def _usual_marks(names: Sequence[str]) -> list[str]:
 def suggest_channels(names: Sequence[str], sheet: pd.DataFrame | None = None) -> str:
     "A remark if `names`, or the columns of `sheet`, look like one file for each channel. Otherwise ''."
     files = {_endings(name)[-1] for name in names}
-    first_row = {} if sheet is None or sheet.empty else sheet.iloc[0]
+    first_row: Any = {} if sheet is None or sheet.empty else sheet.iloc[0]
     columns = [str(title) for title, cell in first_row.items() if _endings(str(cell))[-1] in files]
     is_listed = len({_endings(str(first_row[title]))[-1] for title in columns if title in first_row}) > 1
     if not (marks := columns if is_listed else _usual_marks(names)):

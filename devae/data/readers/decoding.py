@@ -287,7 +287,9 @@ def decode_all(
 
     def convert(frame: NDArray[Any]) -> tuple[NDArray[Any], bool]:
         image = at_own_depth(frame, depth_of(frame))
-        return at_depth(prepare(image, options, shape[0]), depth), is_cropped(*frame.shape[1:], options)
+        return at_depth(prepare(image, options, shape[0]), depth), is_cropped(
+            frame.shape[1], frame.shape[2], options
+        )
 
     with warnings.catch_warnings(action="ignore"):  # about odd tags, and sizes that are within our own limit
         found, failed, expected = _survey(names, opened, options, channels, threads)

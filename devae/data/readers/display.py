@@ -58,7 +58,7 @@ def shown_format(channels: int, dtype: np.dtype[Any], display: Display) -> tuple
 
 def _inverted(values: NDArray[Any], bits: int) -> NDArray[Any]:
     if values.dtype.kind == "f":
-        return 1 - values
+        return np.asarray(1 - values)
     return (2**bits - 1) - values if values.dtype.kind == "u" and bits > 8 else ~values
 
 

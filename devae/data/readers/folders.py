@@ -232,7 +232,7 @@ def _cached(
     # Training caches the images as they are, so that entry is tried first.
     with suppress(UnusableImageError) if channels else nullcontext():
         pixels, metadata = cached_rows(source, variant, state, partial(write, None), is_current)
-        if channels is None or channels == pixels.shape[0]:
+        if channels is None or (channels == pixels.shape[0] and not (options.axes and metadata["skipped"])):
             return decoded_dataset(pixels, metadata, source, list(images), options)
     pixels, metadata = cached_rows(source, [variant, channels], state, partial(write, channels), is_current)
     return decoded_dataset(pixels, metadata, source, list(images), options)
@@ -262,7 +262,7 @@ def read_folder(
 ) -> Dataset:  # fmt: skip
     "The images among the `files` of the folder or the zip `path`. A `sheet` may pair the files of channels."
     names, skipped = _image_files(path, files)
-    images = {name: (name,) for name in names}
+    images: dict[str, tuple[str, ...]] = {name: (name,) for name in names}
     if options.channel_files:
         images, _, unused = pair_files(names, options.channel_files, sheet)
         skipped = unused | skipped

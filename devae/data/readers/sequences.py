@@ -105,7 +105,8 @@ def read_sequence(
     are_paths = isinstance(items, list | tuple) and all(isinstance(item, str | os.PathLike) for item in items)
     titles = list(map(os.fspath, items)) if are_paths else [f"item {i}" for i in range(len(items))]
     require_libraries(titles)
-    positions, groups = {title: i for i, title in enumerate(titles)}, {}
+    positions = {title: i for i, title in enumerate(titles)}
+    groups: dict[str, tuple[str, ...]] = {}
     if are_paths and options.channel_files:
         groups, _, unused = pair_files(titles, options.channel_files, sheet)
         if unused:
