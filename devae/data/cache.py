@@ -181,7 +181,7 @@ def cached_rows(
     write: Callable[[BinaryIO], Metadata],
     is_current: Callable[[Metadata], bool] = bool,
 ) -> tuple[Rows, Metadata]:
-    "This `variant` of the pixels of `source` in this `state`. `write` makes them unless they are in the cache."
+    "A `variant` of the pixels of `source` in this `state`. `write` makes them unless they are cached."
     name = f"images-v2-{_hash([source, variant])}"
     path = cache_folder() / f"{name}.{_hash(state)}"
     if (metadata := _intact(path)) is None or not is_current(metadata):

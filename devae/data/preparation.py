@@ -129,7 +129,7 @@ class FittedPreparation:
     raw_tensors: bool = False  # whether a tensor from 0 to 1 is normalised too, as it was in training
 
     def to_dict(self) -> dict[str, Any]:
-        "The dictionary that a run stores, as JSON would return it. Later options appear only if they are set."
+        "The dictionary that a run stores, as JSON would return it. Most options appear only if set."
         usual = asdict(FittedPreparation(PreparationOptions(bottom_up=bool(self.depth)), 0))
         own = asdict(self)
         usual, own = usual.pop("options") | usual, own.pop("options") | own

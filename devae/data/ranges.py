@@ -36,7 +36,7 @@ def _fences(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def bulk_range(values: NDArray[Any]) -> NDArray[np.float32]:
-    "The ends of the bulk of `values` along their last axis. If the bulk is constant, those of all the values."
+    "The ends of the bulk of `values` along their last axis; if that is constant, of all the values."
     below, above = _fences(values := values.astype(np.float32))
     inside = ((values >= below) & (values <= above)) | (below == above)
     return np.stack(

@@ -121,7 +121,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @memory_errors("to prepare X", "Close other programs, or pass fewer images.")
     def fit(self, X: Any, y: Any = None) -> Self:
         "Train on the images `X`."
-        X = check_array(X, allow_nd=True, estimator=self)
+        X = check_array(X, allow_nd=True, ensure_min_samples=2, estimator=self)
         low, high = float(X.min()), float(X.max())
         layout = _Layout(X.shape[1:], _image_shape(X.shape[1:], self.image_shape), low, high - low or 1)
         usual, state = 32 if max(layout.sides) <= 32 else 64, self.random_state

@@ -260,9 +260,9 @@ def plan(
     if len(data) < 2:
         read = f", read as {next(iter(data.as_read.layouts))}," if data.as_read else ""
         raise DevaeError(
-            f"{data.name}{read} is one image with {data.shape[0]} channel(s), and training needs many. If its "
-            "channels are the images, pass axes='NYX' or 'YXN'. If its rows are, reshape it to (N, H, W). "
-            "If it shows many objects, pass their masks."
+            f"{data.name}{read} is one image with {data.shape[0]} channel(s), and training needs many. "
+            "If its channels are the images, pass axes='NYX' or 'YXN'. If its rows are, reshape it to "
+            "(N, H, W). If it shows many objects, pass their masks."
         )
     if settings.get("link") == "parallel" and ("encoder" in own or settings.shared.pose):
         raise DevaeError("link='parallel' works only with the built-in encoder, without pose. Leave one out.")

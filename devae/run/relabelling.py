@@ -45,7 +45,8 @@ def labels_differ(recorded: DataRecord, data: Dataset) -> bool:
 def labels_stamp(origin: Mapping[str, str]) -> str:
     "Text that changes when the file with the labels of `origin` is written; empty if there is no such file."
     with suppress(OSError):
-        if (found := find_path(origin.get("labels") or origin.get("source", ""))) and found[0].is_file():
+        source = origin.get("labels") or origin.get("source")
+        if source and (found := find_path(source)) and found[0].is_file():
             return f"{found[0].stat().st_size} {found[0].stat().st_mtime_ns}"
     return ""
 

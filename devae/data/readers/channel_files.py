@@ -140,7 +140,8 @@ def pair_files(names: Sequence[str], channels: Sequence[str], sheet: pd.DataFram
 
 # %% ../../../nbs/data/readers/channel_files.ipynb #e87d3fb0
 _USUAL_MARKS = re.compile(
-    r"(?:^|[-_ /]|(?<=\d))(?:(?:w|ch?|channel_?)\d{1,2}|dapi|hoechst|e?gfp|rfp|fitc|tritc|cy[35]|mcherry)(?![a-z\d])"
+    r"(?:^|[-_ /]|(?<=\d))"
+    r"(?:(?:w|ch?|channel_?)\d{1,2}|dapi|hoechst|e?gfp|rfp|fitc|tritc|cy[35]|mcherry)(?![a-z\d])"
     r"|(?<=\d)-ch\d|[-_][ugrizy](?=\.fits?)",
     re.IGNORECASE,
 )

@@ -191,9 +191,9 @@ def _remarks(found: _Survey, options: PreparationOptions) -> list[str]:
     )
     if shallow and deep and not options.per_image:
         remarks.append(
-            f"The bit depths are mixed: {shallow:,} image(s) have 8 bits and {deep:,} have 16. 255 is taken to "
-            "equal 65,535, so images from a 12-bit camera would be dark. per_image=True (--per-image) "
-            "normalises each image alone."
+            f"The bit depths are mixed: {shallow:,} image(s) have 8 bits and {deep:,} have 16. 255 is "
+            "taken to equal 65,535, so images from a 12-bit camera would be dark. per_image=True "
+            "(--per-image) normalises each image alone."
         )
     return remarks
 
@@ -277,7 +277,7 @@ def decode_all(
     output: Callable[[int], BinaryIO],
     threads: bool = True,
 ) -> Metadata:
-    "Write the preprocessed images of `names` to the file `output(nbytes)`. The metadata lists those `skipped`."
+    "Write the prepared images of `names` to the file `output(nbytes)`, and return their metadata."
 
     def frames(name: str) -> Iterator[NDArray[Any]]:
         with opened(name) as parts:
@@ -329,8 +329,8 @@ def decoded_dataset(
         for image in ((f"{name}#{i}" for i in range(frames[name])) if name in frames else [name])
     )
     return Dataset(
-        pixels, title, options=options, names=tuple(name for name in each if name not in skipped), skipped=skipped,
-        oblong=metadata["oblong"], as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest)),
+        pixels, title, options=options, names=tuple(name for name in each if name not in skipped),
+        skipped=skipped, oblong=metadata["oblong"], as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest)),
     )  # fmt: skip
 
 

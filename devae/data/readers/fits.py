@@ -33,8 +33,8 @@ from devae.data.readers.protocol import (
 # %% ../../../nbs/data/readers/fits.ipynb #890eb033
 _SPECTRAL = re.compile("WAVE|AWAV|WAVN|FREQ|ENER|VELO|VRAD|VOPT|FELO|BAND|FILTER|STOKES|RGB", re.IGNORECASE)
 _AUXILIARY = re.compile(
-    r"(^|[-_. ])(ERR(OR)?S?|DQ|I?VAR(IANCE)?|INVVAR|STAT|SIGMA|RMS|UNC(ERT\w*)?|WHT|WEIGHTS?|MASKS?|BPM|FLAGS?|"
-    r"QUAL(ITY)?|PSF|CON|CTX|AREA|SAMP|TIME|SEG(MAP)?|WCSDVARR|D2IMARR)([-_. ,]|$)"
+    r"(^|[-_. ])(ERR(OR)?S?|DQ|I?VAR(IANCE)?|INVVAR|STAT|SIGMA|RMS|UNC(ERT\w*)?|WHT|WEIGHTS?|MASKS?|"
+    r"BPM|FLAGS?|QUAL(ITY)?|PSF|CON|CTX|AREA|SAMP|TIME|SEG(MAP)?|WCSDVARR|D2IMARR)([-_. ,]|$)"
 )
 
 

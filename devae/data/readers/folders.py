@@ -32,7 +32,9 @@ from devae.data.readers.decoding import (
     decoded_dataset,
     list_reasons,
 )
+from .fits import FITS
 from .images import MAX_IMAGE_BYTES, as_stack
+from .mrc import MRC
 from devae.data.readers.registry import (
     Parts,
     format_names,
@@ -42,6 +44,7 @@ from devae.data.readers.registry import (
     require_libraries,
     why_not_read,
 )
+from .tiff import TIFF
 
 # %% ../../../nbs/data/readers/folders.ipynb #ed0a2760
 def sort_names(names: Iterable[str]) -> list[str]:
@@ -55,24 +58,11 @@ def first_few(names: Sequence[str]) -> str:
 
 # %% ../../../nbs/data/readers/folders.ipynb #6f20e6e8
 _COMPANIONS = (
-    ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".xml", ".yaml", ".yml", ".toml", ".md", ".html",
-    ".pdf", ".docx", ".log", ".db", ".ini", ".py", ".ipynb", ".star", "license", "readme", "contact-sheet.png",
+    ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".xml", ".yaml", ".yml", ".toml", ".md",
+    ".html", ".pdf", ".docx", ".log", ".db", ".ini", ".py", ".ipynb", ".star", "license", "readme",
+    "contact-sheet.png",
 )  # fmt: skip
-_STREAMED = (
-    ".tif",
-    ".tiff",
-    ".btf",
-    ".tf8",
-    ".lsm",
-    ".stk",
-    ".fits",
-    ".fit",
-    ".fts",
-    ".fz",
-    ".mrc",
-    ".mrcs",
-    ".npy",
-)
+_STREAMED = (*TIFF.suffixes, *FITS.suffixes, *MRC.suffixes, ".npy")
 
 
 @dataclass(frozen=True)
@@ -269,9 +259,8 @@ def read_folder(
     check_total("Once prepared, the data", len(images) * math.prod(options.sides), MAX_STORED_BYTES)
     data = _cached(str(path), files, images, options, channels)
     if skipped := data.skipped | skipped:
-        note(
-            f"Skipped {len(skipped):,} of {len(data) + len(skipped):,} files in {path.name}:{list_reasons(skipped)}"
-        )
+        total = len(data) + len(skipped)
+        note(f"Skipped {len(skipped):,} of {total:,} files in {path.name}:{list_reasons(skipped)}")
     return replace(data, name=path.name, skipped=skipped)
 
 # %% ../../../nbs/data/readers/folders.ipynb #d06be2eb

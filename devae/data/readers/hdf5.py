@@ -47,8 +47,8 @@ def _check_readable(array: Any) -> None:
             import_module("hdf5plugin")  # which registers its filters
         if not h5py.h5z.filter_avail(number):
             raise DevaeError(
-                f"{array.name} is compressed by the plug-in filter {number} ({name.decode(errors='replace')[:40]}). "
-                "Install the usual ones: pip install hdf5plugin"
+                f"{array.name} is compressed by the plug-in filter {number} "
+                f"({name.decode(errors='replace')[:40]}). Install the usual ones: pip install hdf5plugin"
             )
     folder = Path(array.file.filename).parent
     for name in {source.file_name for source in array.virtual_sources()} if array.is_virtual else ():

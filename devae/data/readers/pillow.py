@@ -45,7 +45,7 @@ def _pixels(image: Image.Image, mode: str) -> NDArray[Any]:
 
 # %% ../../../nbs/data/readers/pillow.ipynb #0f0e2b28
 def declare_pillow(image: Image.Image, min_side: int = 0, frames: int = 1) -> DeclaredArray:
-    "The present frame of a Pillow image, or else its first `frames`. With `min_side`, it may be shrunk in place."
+    "The present frame of `image`, or its first `frames`. With `min_side`, it may be shrunk in place."
     mode = image.mode if image.mode in _DEEP_MODES else "L" if image.mode in ("1", "L", "LA") else "RGB"
     shape = (image.height, image.width, 3) if mode == "RGB" else (image.height, image.width)
     dtype, axes = np.dtype(_DEEP_MODES.get(mode, "u1")), "YXC"[: len(shape)]
