@@ -1000,6 +1000,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                           'devae/data/readers/registry.py'),
                                              'devae.data.readers.registry.require_libraries': ( 'data/readers/registry.html#require_libraries',
                                                                                                 'devae/data/readers/registry.py'),
+                                             'devae.data.readers.registry.why_left_out': ( 'data/readers/registry.html#why_left_out',
+                                                                                           'devae/data/readers/registry.py'),
                                              'devae.data.readers.registry.why_not_read': ( 'data/readers/registry.html#why_not_read',
                                                                                            'devae/data/readers/registry.py')},
             'devae.data.readers.sequences': { 'devae.data.readers.sequences._Loaded': ( 'data/readers/sequences.html#_loaded',

@@ -228,6 +228,7 @@ class Dataset:
     objects: Objects | None = None  # where those crops were cut from
     # Every label as it was given, also those that are no factors: see `label_table`.
     columns: pd.DataFrame | None = None
+    ignored: frozenset[str] = frozenset()  # those of `skipped` for which no row of labels is expected
     as_read: AsRead | None = None  # None for drawn images
     remarks: tuple[str, ...] = ()  # what the user was told while the data was loaded
     raw_tensors: bool = False  # see `FittedPreparation`

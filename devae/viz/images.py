@@ -45,13 +45,14 @@ def plot_contact_sheet(images: Tensor, names: Sequence[str]) -> Picture:
     picture = Picture(10, rows * (1.2 * min(2, height / width) + 0.3))
     axes = picture.subplots(rows, 8, squeeze=False)
     for axis in axes.flat:
-        axis.set_axis_off()
+        axis.set_visible(False)
     for position, name in enumerate(names):
         for channel, view in enumerate(views):
             axis = axes[position // 8 * len(views) + channel, position % 8]
             axis.imshow(mosaic(view[None, position : position + 1]), interpolation="nearest")
             title = f"channel {channel}" if channel else name if len(name) <= 20 else f"…{name[-19:]}"
             axis.set_title(title, fontsize=7, parse_math=False, usetex=False)
+            axis.set(xticks=[], yticks=[], visible=True)
     return picture
 
 # %% ../../nbs/viz/images.ipynb #39ab320a

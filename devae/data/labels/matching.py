@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -245,6 +246,9 @@ def _rows_by_position(table: pd.DataFrame, data: Dataset) -> NDArray[np.int64]:
 # %% ../../../nbs/data/labels/matching.ipynb #2d424725
 def match_rows(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tuple[pd.DataFrame, bool]:
     "The row of `table` for each image (empty if it has none), and whether they were matched by name."
+    data = replace(
+        data, skipped={name: why for name, why in data.skipped.items() if name not in data.ignored}
+    )
     found = _by_name(table, _Names([*data.names, *data.skipped])) if try_names and data.names else None
     if found is not None:
         return found.iloc[: len(data)], True

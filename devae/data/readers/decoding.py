@@ -330,7 +330,8 @@ def decoded_dataset(
     )
     return Dataset(
         pixels, title, options=options, names=tuple(name for name in each if name not in skipped),
-        skipped=skipped, oblong=metadata["oblong"], as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest)),
+        skipped=skipped, oblong=metadata["oblong"],
+        as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest)),
     )  # fmt: skip
 
 

@@ -10,12 +10,13 @@ import math
 import os
 import unicodedata
 import zipfile
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO
 
 import pandas as pd
@@ -42,7 +43,7 @@ from devae.data.readers.registry import (
     lacking_libraries,
     open_parts,
     require_libraries,
-    why_not_read,
+    why_left_out,
 )
 from .tiff import TIFF
 
@@ -57,11 +58,7 @@ def first_few(names: Sequence[str]) -> str:
     return ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
 
 # %% ../../../nbs/data/readers/folders.ipynb #6f20e6e8
-_COMPANIONS = (
-    ".txt", ".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".json", ".xml", ".yaml", ".yml", ".toml", ".md",
-    ".html", ".pdf", ".docx", ".log", ".db", ".ini", ".py", ".ipynb", ".star", "license", "readme",
-    "contact-sheet.png",
-)  # fmt: skip
+_OWN = "contact-sheet.png"  # what `devae inspect` writes
 _STREAMED = (*TIFF.suffixes, *FITS.suffixes, *MRC.suffixes, ".npy")
 
 
@@ -75,20 +72,24 @@ class Listing:
 
     def ending_in(self, *suffixes: str) -> list[str]:
         lowered = ((name, name.lower()) for name in self.stamps)
-        return sort_names(
-            name for name, low in lowered if low.endswith(suffixes) and not low.endswith(_COMPANIONS)
-        )
+        return sort_names(name for name, low in lowered if low.endswith(suffixes) and not low.endswith(_OWN))
 
     def images(self) -> list[str]:
         return max(self.ending_in(*image_suffixes()), self.ending_in(".npy"), key=len)
 
     def others(self) -> dict[str, str]:
         "The files that may hold images but are not among `images`, each with the reason."
-        images, usual = (
-            set(self.images()),
-            "It is not of the kind that this folder is read for. Pass it by itself.",
-        )
-        return {name: why_not_read(name) or usual for name in self.ending_in("") if name not in images}
+        images, by_ending, found = set(self.images()), {}, {}
+        for name in (name for name in self.ending_in("") if name not in images):
+            if (ending := "".join(PurePosixPath(name.lower()).suffixes[-2:])) not in by_ending:
+                by_ending[ending] = why_left_out(name, b"")
+                with (
+                    suppress(OSError, zipfile.BadZipFile, zlib.error, NotImplementedError),
+                    self.opener(name) as file,
+                ):
+                    by_ending[ending] = why_left_out(name, file.read(512))
+            found[name] = by_ending[ending]
+        return {name: reason for name, reason in found.items() if reason}
 
     def open(self, name: str) -> IO[bytes]:
         check_total("Unpacked, the file", self.stamps[name][0], MAX_IMAGE_BYTES)
@@ -232,9 +233,6 @@ def _image_files(path: Path, files: Listing) -> tuple[list[str], dict[str, str]]
     "The files to read, and the reasons for leaving out the others."
     names, others = files.images(), files.others()
     if not names:
-        for name in list(others)[:1]:
-            with suppress(OSError), files.opener(name) as file:
-                others[name] = why_not_read(name, file.read(512)) or others[name]
         inside = list_reasons(others, 3) or f" It holds {first_few(sorted(files.stamps))}." * bool(
             files.stamps
         )
@@ -258,10 +256,11 @@ def read_folder(
         skipped = unused | skipped
     check_total("Once prepared, the data", len(images) * math.prod(options.sides), MAX_STORED_BYTES)
     data = _cached(str(path), files, images, options, channels)
+    ignored = frozenset(skipped) - set(lacking_libraries(skipped))
     if skipped := data.skipped | skipped:
         total = len(data) + len(skipped)
         note(f"Skipped {len(skipped):,} of {total:,} files in {path.name}:{list_reasons(skipped)}")
-    return replace(data, name=path.name, skipped=skipped)
+    return replace(data, name=path.name, skipped=skipped, ignored=ignored)
 
 # %% ../../../nbs/data/readers/folders.ipynb #d06be2eb
 def read_image_file(

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['READERS', 'format_names', 'image_suffixes', 'lacking_libraries', 'require_libraries', 'why_not_read', 'is_image_file',
-           'Parts', 'open_parts', 'read_header', 'open_arrays']
+           'Parts', 'open_parts', 'why_left_out', 'read_header', 'open_arrays']
 
 # %% ../../../nbs/data/readers/registry.ipynb #fd7745a4
 import re
@@ -154,6 +154,23 @@ def open_parts(file: IO[bytes], min_side: int = 0, key: str = "") -> Iterator[Pa
             every = {name: declared() for name, declared in arrays.items()}
             used = {name: part for name, part in every.items() if not part.auxiliary} or every
             yield Parts(joined(list(used.values())), tuple(name for name in every if name not in used))
+
+# %% ../../../nbs/data/readers/registry.ipynb #eab1a66e
+_ORDINARY = rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|....ftyp"
+
+
+def why_left_out(name: str, header: bytes) -> str:
+    "Why the file `name` of a folder is not read, if it may hold images. Otherwise ''."
+    endings = (".zip", *(suffix for reader in READERS.values() for suffix in reader.suffixes))
+    if reason := why_not_read(name, header):
+        return reason
+    if name.lower().endswith(endings):
+        return "It is not of the kind that this folder is read for. If it holds images, pass it by itself."
+    is_image = re.match(_ORDINARY, header, re.DOTALL) or _matching(header, stacks=False)
+    is_gzip = header.startswith(b"\x1f\x8b")  # which the reader of FITS would try
+    return (
+        "It looks like an image, but its ending is not known. Rename it." if is_image and not is_gzip else ""
+    )
 
 # %% ../../../nbs/data/readers/registry.ipynb #dfe51235
 def read_header(path: Path) -> bytes:
