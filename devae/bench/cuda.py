@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['CHECKS', 'images_on_the_device_are_the_same', 'optimised_layers_match_the_standard_ones', 'resuming_is_exact',
            'cuda_graphs_change_nothing', 'own_networks_learn', 'scores_agree_with_the_cpu', 'every_method_works',
-           'pose_works', 'clusters_work', 'labels_in_training_work', 'passes', 'main']
+           'pose_works', 'oblong_images_work', 'clusters_work', 'labels_in_training_work', 'lack_of_memory_is_survived',
+           'passes', 'main']
 
 # %% ../../nbs/bench/cuda.ipynb #3e84588f
 import argparse
@@ -36,13 +37,14 @@ from ..run.recipes import RECIPES
 from ..run.trained import Run
 from ..training.callbacks import Progress
 from ..training.devices import pick_device
+from ..training.memory import NoMemoryError
 
 # %% ../../nbs/bench/cuda.ipynb #29363715
 def images_on_the_device_are_the_same(device: torch.device, folder: Path) -> None:
     pixels = torch.randint(256, (50, 3, 64, 64), dtype=torch.uint8)
-    for data in map(
-        load_data, ["sprites", "scenes", pixels, pixels / 255, pixels.numpy().astype("uint16") * 257]
-    ):
+    deep = pixels.numpy().astype("uint16") * 257
+    plain = map(load_data, ["sprites", "scenes", pixels, pixels / 255, deep])
+    for data in (*plain, load_data(deep, stretch="asinh"), load_data(deep, stretch="log", per_image=True)):
         indices = torch.randint(len(data), (100,))
         assert_close(data.pixels.held_on(device)(indices.to(device)).cpu(), data.images(indices))
 
@@ -137,6 +139,10 @@ def pose_works(device: torch.device, folder: Path) -> None:
     _assert_works(device, folder, pose=True)
 
 
+def oblong_images_work(device: torch.device, folder: Path) -> None:
+    _assert_works(device, folder, data=load_data(discs().images(slice(None)), size=(48, 32), fit="pad"))
+
+
 def clusters_work(device: torch.device, folder: Path) -> None:
     _assert_works(device, folder / "plain", clusters=3)
     _assert_works(device, folder / "posed", clusters=3, pose=True)
@@ -145,6 +151,20 @@ def clusters_work(device: torch.device, folder: Path) -> None:
 def labels_in_training_work(device: torch.device, folder: Path) -> None:
     _assert_works(device, folder / "covariates", covariates="size")
     _assert_works(device, folder / "supervised", supervise="x")
+
+# %% ../../nbs/bench/cuda.ipynb #edf0c2ef
+def lack_of_memory_is_survived(device: torch.device, folder: Path) -> None:
+    data = load_data(discs().images(slice(None)), size=256)
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(2e9 / torch.cuda.mem_get_info(device)[1], device.index)
+    try:
+        _short_run(device, folder, data=data, batch_size=8192)
+    except NoMemoryError as error:
+        assert "GPU memory" in str(error) and _short_run(device, folder, data=data, batch_size=8).finished
+    else:
+        raise AssertionError("A batch of over 2 GB fitted into 2 GB.")
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0, device.index)
 
 # %% ../../nbs/bench/cuda.ipynb #d3175fb3
 CHECKS = [
@@ -156,8 +176,10 @@ CHECKS = [
     scores_agree_with_the_cpu,
     every_method_works,
     pose_works,
+    oblong_images_work,
     clusters_work,
     labels_in_training_work,
+    lack_of_memory_is_survived,
 ]
 
 
