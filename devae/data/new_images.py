@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..core.errors import DevaeError, collected_notes, note
-from .dataset import Dataset, Rows
+from .dataset import BOTTOM_UP, Dataset, Rows
 from devae.data.intensity import (
     Clipping,
     check_units,
@@ -33,6 +33,18 @@ from .readers.protocol import declare
 from .readers.sequences import is_sequence
 from .readers.stacks import check_finite, convert
 from .sources import holds_tensors, read_options, read_source
+
+# %% ../../nbs/data/new_images.ipynb #cdab7c56
+def _right_way_up(data: Dataset, preparation: FittedPreparation) -> Dataset:
+    layouts = data.as_read.layouts if data.as_read else {}
+    if preparation.options.bottom_up or not any(layout.endswith(BOTTOM_UP) for layout in layouts):
+        return data
+    if "source" in data.origin:
+        with collected_notes(quiet=True):
+            again = read_source(data.origin["source"], replace(data.options, bottom_up=False))
+        if (len(again), again.names) == (len(data), data.names):
+            return replace(data, pixels=again.pixels, options=again.options, as_read=again.as_read)
+    raise DevaeError("A run of devae 0.2 reads FITS rows from the top. Pass it the files, and not a Dataset.")
 
 # %% ../../nbs/data/new_images.ipynb #9b40074e
 def _cut_again(data: Dataset, preparation: FittedPreparation) -> Dataset:
@@ -61,7 +73,8 @@ def _check_crops(source: Any, preparation: FittedPreparation) -> None:
 
 
 def _at_scale(source: Any, preparation: FittedPreparation, labels: Any) -> Dataset:
-    data = source if isinstance(source, Dataset) else read_source(source, preparation, labels=labels)
+    is_open = isinstance(source, Dataset)
+    data = _right_way_up(source, preparation) if is_open else read_source(source, preparation, labels=labels)
     if preparation.window is None:
         return data
     if data.objects is not None:

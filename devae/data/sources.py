@@ -53,7 +53,7 @@ def find_path(source: str | os.PathLike[str]) -> tuple[Path, str] | None:
     file, _, key = os.fspath(source).rpartition(":")
     if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
         return path.resolve(), ""
-    if file and os.path.isfile(user_path(file)):  # noqa: PTH113
+    if file and os.path.exists(user_path(file)):  # noqa: PTH110
         return user_path(file).resolve(), key
     return None
 
@@ -83,7 +83,7 @@ def read_options(preparation: Preparation) -> tuple[PreparationOptions, int | No
     return ranged, preparation.channels
 
 
-def _read_folder(path: Path, preparation: Preparation, sheet: pd.DataFrame | None) -> Dataset:
+def _read_folder(path: Path, key: str, preparation: Preparation, sheet: pd.DataFrame | None) -> Dataset:
     options, channels = read_options(preparation)
     with list_files(path) as files:
         if any(CELEBA_FOLDER in name for name in (path.name, *files.stamps)):
@@ -91,12 +91,12 @@ def _read_folder(path: Path, preparation: Preparation, sheet: pd.DataFrame | Non
             cropped = options if is_fitted else replace(options, keep=CELEBA_CROP)
             if (celeba := read_celeba(path, files, cropped, channels)) is not None:
                 return celeba
-        return read_folder(path, files, options, channels, sheet)
+        return read_folder(path, files, options, channels, sheet, key)
 
 # %% ../../nbs/data/sources.ipynb #57ffda84
 def _read_path(path: Path, key: str, preparation: Preparation, sheet: pd.DataFrame | None = None) -> Dataset:
     if path.is_dir():
-        return _read_folder(path, preparation, sheet)
+        return _read_folder(path, key, preparation, sheet)
     header, (options, channels) = read_header(path), read_options(preparation)
     with open_arrays(path, header) as arrays:
         if arrays is not None:
@@ -114,9 +114,7 @@ def _read_path(path: Path, key: str, preparation: Preparation, sheet: pd.DataFra
             )
         return read_image_file(path, key, options, channels)
     if header.startswith(b"PK") or path.suffix.lower() == ".zip":
-        if key:
-            raise DevaeError(f"{path.name} is read whole, as a folder. Leave out ':{key}'.")
-        return _read_folder(path, preparation, sheet)
+        return _read_folder(path, key, preparation, sheet)
     raise DevaeError(
         f"{path} is not an image file ({format_names(stacks=False)}), a file of arrays "
         f"({format_names(stacks=True)}) or a zip. Pass one of those, or a folder."

@@ -45,6 +45,7 @@ class _File:
     name: str
     path: str  # the same for every name of one file
     open: Callable[[], IO[bytes]]
+    key: str = ""  # the extension or series to read
     further_channels: tuple["_File", ...] = ()
     common_name: str = ""  # what the names of its channels' files share
 
@@ -78,7 +79,7 @@ def _opened(item: Any, sides: tuple[int, ...] = (), is_mask: bool = False) -> It
                 raise (DevaeError(_PICKLED) if item.name.endswith("_seg.npy") else error) from None
         yield _from_array(values, sides)
     else:
-        with item.open() as file, open_parts(file) as parts:
+        with item.open() as file, open_parts(file, key=item.key) as parts:
             array = parts.arrays[0]  # a later one is a preview, or has another size than the mask
             yield as_mask(array) if is_mask else as_image(array)
 
@@ -196,10 +197,12 @@ def _listed(source: Any, role: str, held: ExitStack) -> list[Any] | NDArray[Any]
     if not path.is_dir() and (array := _stored_array(source, role)) is not None:
         return array
     if not path.is_dir() and path.suffix.lower() != ".zip":
-        return [_file(path, path.name)]
+        return [replace(_file(path, path.name), key=source.key)]
     files = held.enter_context(list_files(path))
     names = sort_names(name for name in files.stamps if name.lower().endswith((*image_suffixes(), ".npy")))
-    return _Folder(_File(name, os.path.realpath(path / name), partial(files.open, name)) for name in names)
+    return _Folder(
+        _File(name, os.path.realpath(path / name), partial(files.open, name), source.key) for name in names
+    )
 
 
 def _as_array(source: Any) -> NDArray[Any]:

@@ -69,7 +69,8 @@ def _three_axes(array: DeclaredArray, sides: tuple[int, int], channels: int | No
     on_first, on_last = (max(pair) / min(pair) for pair in ((middle, last), (first, middle)))
     both = choices(shape, "NYX", "YXN")
     if array.images_last and on_first != on_last and min(on_first, on_last) == 1:
-        return Reading("NYX") if on_first == 1 else Reading("YXN", f"Read as YXN, in MATLAB's order: {both}.")
+        axes = "NYX" if on_first == 1 else "YXN"
+        return Reading(axes, f"Read as {axes}, which gives square images: {both}.")
     if array.images_last or (on_first > 2.5 * on_last and channels is None):
         raise DevaeError(
             f"The shape {shape} does not settle the axes. Choose a reading: {both}; {choices(shape, 'YXC')}."
@@ -81,7 +82,8 @@ def _three_axes(array: DeclaredArray, sides: tuple[int, int], channels: int | No
 # %% ../../../nbs/data/readers/axes.ipynb #bb2eed69
 def _four_axes(array: DeclaredArray, channels: int | None) -> Reading:
     shape = array.shape
-    if shape[2] < 8 <= min(shape[:2]):
+    is_square_first = shape[0] == shape[1] != shape[2] != shape[3] and shape[3] >= 8
+    if (shape[2] < 8 or is_square_first) and min(shape[:2]) >= 8:
         if array.images_last:
             return Reading("YXCN", f"Read in MATLAB's order: {choices(shape, 'YXCN')}.")
         if channels not in (shape[1], shape[3]):

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from ...core.errors import DevaeError
 from .axes import Reading
 from .images import Stack
+from .protocol import Display
 
 # %% ../../../nbs/data/readers/channel_files.ipynb #19ccf006
 def _without_marker(name: str, marker: str) -> str | None:
@@ -187,5 +188,10 @@ def join_channels(stacks: Sequence[Stack]) -> Stack:
 
     reading = Reading(f"{stacks[0].reading.axes} in {len(stacks)} files")
     return Stack(
-        (count, sum(stack.shape[1] for stack in stacks), *sides), dtype, blocks, "NCYX", reading=reading
+        (count, sum(stack.shape[1] for stack in stacks), *sides),
+        dtype,
+        blocks,
+        "NCYX",
+        Display(bottom_up=stacks[0].display.bottom_up),
+        reading=reading,
     )

@@ -25,7 +25,7 @@ from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
 from ..cache import Metadata, as_rows, buffer_contents, new_buffer, write_rows
-from ..dataset import MAX_SOURCE_BYTES, AsRead, Dataset, Rows, check_total
+from ..dataset import BOTTOM_UP, MAX_SOURCE_BYTES, AsRead, Dataset, Rows, check_total
 from ..preparation import PreparationOptions, prepare
 from ..ranges import white_level
 from .images import Stack, as_stack, at_own_depth, depth_of
@@ -131,7 +131,9 @@ class _Survey:
         self.left_out.update(left_out)
         for stack in stacks:
             self.formats[stack.shape[1], depth_of(stack)] += stack.shape[0]
-            self.layouts[f"{stack.reading.axes}, {stack.dtype.name}"] += stack.shape[0]
+            self.layouts[
+                f"{stack.reading.axes}, {stack.dtype.name}{BOTTOM_UP * stack.display.bottom_up}"
+            ] += stack.shape[0]
             self.sides.add(stack.shape[2:])
             self.nbytes += math.prod(stack.shape) * stack.dtype.itemsize * (count > 1)
             if stack.reading.doubt and len(self.doubts) < 3:
@@ -184,7 +186,7 @@ def _remarks(found: _Survey, options: PreparationOptions) -> list[str]:
     if found.left_out:
         remarks.append(
             f"Left out as previews, errors or masks: the extensions {', '.join(list(found.left_out)[:9])}. "
-            "FILE:NAME reads one of them."
+            "FILE:NAME or FOLDER:NAME reads one of them."
         )
     shallow, deep = (
         sum(n for (_, d), n in found.formats.items() if d == depth) for depth in ("uint8", "uint16")

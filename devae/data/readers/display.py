@@ -39,13 +39,19 @@ def _on_ground(image: NDArray[Any], display: Display) -> NDArray[Any]:
     return on_black if on_white.min() >= PALE * full and opacity.any() else on_white
 
 # %% ../../../nbs/data/readers/display.ipynb #654c82e4
-def filled(images: NDArray[Any]) -> NDArray[Any]:
-    "`images` (N, C, H, W) with a value in place of NaN and infinity."
-    if images.dtype.kind != "f" or (known := np.isfinite(images)).all():
+def filled(images: NDArray[Any], no_data: float | None = None) -> NDArray[Any]:
+    "`images` (N, C, H, W) with a value in place of NaN, infinity and `no_data`."
+    if images.dtype.kind != "f" and no_data is None:
+        return images
+    known = np.isfinite(images) if no_data is None else np.isfinite(images) & (images != no_data)
+    if known.all():
         return images
     images = images.copy()
     for at in zip(*np.nonzero(~known.all((2, 3))), strict=True):
-        images[at][~known[at]] = np.median(images[at][known[at]]) if known[at].any() else np.nan
+        if known[at].any():
+            images[at][~known[at]] = np.median(images[at][known[at]])
+        elif images.dtype.kind == "f":
+            images[at] = np.nan
     return images
 
 # %% ../../../nbs/data/readers/display.ipynb #9858a621
@@ -74,6 +80,8 @@ def displayed(images: NDArray[Any], display: Display) -> NDArray[Any]:
     if display.palette is not None:
         return np.moveaxis(display.palette[:, images[:, 0].astype(np.intp)], 0, 1)
     dtype = images.dtype
+    if display.blanks:
+        images = filled(images, display.no_data)
     if 1 < display.bits < 8:
         images = _as_type(images * (255 / (2**display.bits - 1)), dtype)
     if display.inverted:
@@ -83,4 +91,4 @@ def displayed(images: NDArray[Any], display: Display) -> NDArray[Any]:
     if display.cmyk:
         light = 1 - images[:, :4] / np.float32(full := 1 if dtype.kind == "f" else _full(images))
         images = np.concatenate([_as_type(full * light[:, :3] * light[:, 3:], dtype), images[:, 4:]], axis=1)
-    return filled(images) if display.blanks else images
+    return images

@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import DevaeError
 from ..cache import unpacked
+from .images import as_float32
 from devae.data.readers.protocol import (
     Arrays,
     DeclaredArray,
@@ -32,8 +33,10 @@ from devae.data.readers.protocol import (
 
 # %% ../../../nbs/data/readers/fits.ipynb #890eb033
 _SPECTRAL = re.compile("WAVE|AWAV|WAVN|FREQ|ENER|VELO|VRAD|VOPT|FELO|BAND|FILTER|STOKES|RGB", re.IGNORECASE)
+_SCIENCE = {"SCI", "SCIENCE", "IMAGE", "FLUX"}
 _AUXILIARY = re.compile(
     r"(^|[-_. ])(ERR(OR)?S?|DQ|I?VAR(IANCE)?|INVVAR|STAT|SIGMA|RMS|UNC(ERT\w*)?|WHT|WEIGHTS?|MASKS?|"
+    r"MSK|WGT|NOISE|BKG|BACKGROUND|EXP(OSURE)?|(WEIGHT|EXP|RMS|NOISE)MAP|"
     r"BPM|FLAGS?|QUAL(ITY)?|PSF|CON|CTX|AREA|SAMP|TIME|SEG(MAP)?|WCSDVARR|D2IMARR)([-_. ,]|$)"
 )
 
@@ -52,7 +55,7 @@ def _declare(unit: Any, auxiliary: bool) -> DeclaredArray:
         parts = dict(zip(kept, slices, strict=False))
         index = [parts.get(axis, slice(None)) for axis in range(rank)]
         sides = [len(range(*index[axis].indices(unit.shape[axis]))) for axis in kept]
-        return np.asarray(unit.section[tuple(index)], np.float32).reshape(sides)
+        return as_float32(np.asarray(unit.section[tuple(index)])).reshape(sides)
 
     axes = _axes(shape, [str(header.get(f"CTYPE{rank - axis}", "")) for axis in kept])
     display = Display(bottom_up=header.get("ROWORDER") != "TOP-DOWN", blanks=True)
@@ -64,13 +67,15 @@ def _units(units: Any) -> Arrays:
     if not images:
         raise DevaeError("It holds no image.")
     names = Counter(unit.name for unit in images.values())
-    some_is_data = not all(map(_AUXILIARY.search, names))
-    return {
-        unit.name if unit.name and names[unit.name] == 1 else str(i): partial(
-            _declare, unit, some_is_data and bool(_AUXILIARY.search(unit.name))
-        )
-        for i, unit in images.items()
-    }
+    versions = Counter((unit.name, unit.ver) for unit in images.values())
+    used = _SCIENCE & set(names) or {name for name in names if not _AUXILIARY.search(name)} or set(names)
+
+    def key(position: int, unit: Any) -> str:
+        if not unit.name or names[unit.name] == 1:
+            return unit.name or str(position)
+        return f"{unit.name},{unit.ver if versions[unit.name, unit.ver] == 1 else f'unit {position}'}"
+
+    return {key(i, unit): partial(_declare, unit, unit.name not in used) for i, unit in images.items()}
 
 
 @contextmanager

@@ -246,7 +246,7 @@ def _image_files(path: Path, files: Listing) -> tuple[list[str], dict[str, str]]
 
 def read_folder(
     path: Path, files: Listing, options: PreparationOptions, channels: int | None = None,
-    sheet: pd.DataFrame | None = None,
+    sheet: pd.DataFrame | None = None, key: str = "",
 ) -> Dataset:  # fmt: skip
     "The images among the `files` of the folder or the zip `path`. A `sheet` may pair the files of channels."
     names, skipped = _image_files(path, files)
@@ -255,7 +255,7 @@ def read_folder(
         images, _, unused = pair_files(names, options.channel_files, sheet)
         skipped = unused | skipped
     check_total("Once prepared, the data", len(images) * math.prod(options.sides), MAX_STORED_BYTES)
-    data = _cached(str(path), files, images, options, channels)
+    data = _cached(f"{path}:{key}" if key else str(path), files, images, options, channels, key)
     ignored = frozenset(skipped) - set(lacking_libraries(skipped))
     if skipped := data.skipped | skipped:
         total = len(data) + len(skipped)

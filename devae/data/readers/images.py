@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_PIXELS', 'MAX_CHANNELS', 'MAX_IMAGE_BYTES', 'MAX_READ_WHOLE', 'read_whole', 'Stack', 'as_stack', 'joined',
-           'depth_of', 'at_own_depth', 'LazyImage', 'with_image_axes', 'as_image']
+           'depth_of', 'as_float32', 'at_own_depth', 'LazyImage', 'with_image_axes', 'as_image']
 
 # %% ../../../nbs/data/readers/images.ipynb #1baecb68
 import math
@@ -106,6 +106,7 @@ def as_stack(
         )
     options, display = options or PreparationOptions(), array.display
     reading = settle_axes(array, options, channels)
+    reading = reading._replace(doubt=reading.doubt or array.remark)
     if image_shape(array.shape, reading.axes)[0] == 0:
         raise DevaeError("The data is empty. Pass at least one image.")
     if display.alpha_is_default and channels not in (1, 3):
@@ -141,8 +142,16 @@ def depth_of(stack: DeclaredArray | NDArray[Any]) -> str:
     return {"u1": "uint8", "b1": "uint8", "u2": "uint16"}.get(stack.dtype.str[1:], "float32")
 
 
+def as_float32(values: NDArray[Any]) -> NDArray[np.float32]:
+    "`values` as float32. Those that are too large for it are refused, or they would pass for blanks."
+    if values.dtype.kind == "f" and (np.isfinite(values) & (np.abs(values) > np.float32(1e38))).any():
+        raise DevaeError("It has values above 1e38. Save it in a larger unit, or as its logarithm.")
+    return values.astype(np.float32, copy=False)
+
+
 def at_own_depth(image: NDArray[Any], depth: str) -> NDArray[Any]:
     "`image` (C, H, W) in the type `depth`, with its blank pixels filled."
+    image = as_float32(image) if depth == "float32" else image
     image = image * np.uint8(255) if image.dtype == bool else image.astype(depth, copy=False)
     if depth == "float32" and np.isnan(image := filled(image[None])[0]).any():
         raise DevaeError("A channel has no finite pixel.")

@@ -35,6 +35,7 @@ class Display:
     premultiplied: bool = False  # the colours are multiplied by the opacity already
     alpha_is_default: bool = False  # the writer calls any such channel opacity, whatever it holds
     blanks: bool = False  # NaN marks a pixel that was not measured
+    no_data: float | None = None  # so does this value
 
 # %% ../../../nbs/data/readers/protocol.ipynb #22c9489a
 Slices = tuple[slice, ...]
@@ -53,6 +54,7 @@ class DeclaredArray:
     sliced: Callable[[Slices], NDArray[Any]] | None = None  # reads a part along the other axes too
     images_last: bool = False  # whether the format's users often put the images on the last axis
     auxiliary: bool = False  # a preview or a map of errors, which is read only if it is named
+    remark: str = ""  # what the user should know about it
 
     def __iter__(self) -> Iterator[NDArray[Any]]:
         "The pixels, in blocks of a few megabytes."

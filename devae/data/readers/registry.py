@@ -147,13 +147,16 @@ def open_parts(file: IO[bytes], min_side: int = 0, key: str = "") -> Iterator[Pa
     "The images in the image file `file`. They can be read until the block ends."
     with _open_image_file(file, min_side) as arrays:
         if key:
-            if (name := key if key in arrays else key.upper()) not in arrays:
+            if not (named := [name for name in arrays if key.upper() in (name.upper(), name.split(",")[0])]):
                 raise unknown("extension or series", key, arrays)
-            yield Parts([arrays[name]()])
+            yield Parts(joined([arrays[name]() for name in named]))
         else:
             every = {name: declared() for name, declared in arrays.items()}
             used = {name: part for name, part in every.items() if not part.auxiliary} or every
-            yield Parts(joined(list(used.values())), tuple(name for name in every if name not in used))
+            yield Parts(
+                joined(list(used.values())),
+                tuple({name.split(",")[0]: 0 for name in every if name not in used}),
+            )
 
 # %% ../../../nbs/data/readers/registry.ipynb #eab1a66e
 _ORDINARY = rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP|....ftyp"

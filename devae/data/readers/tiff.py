@@ -7,12 +7,14 @@ __all__ = ['TIFF']
 
 # %% ../../../nbs/data/readers/tiff.ipynb #5c077533
 import math
+import re
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import IO, Any
+from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +45,10 @@ def _display(tiff: Any, page: Any) -> Display:
     extras = list(page.extrasamples)  # 1 is premultiplied opacity, 2 is plain opacity, and 0 is anything else
     alpha = next((i for i, kind in enumerate(extras) if kind in (1, 2)), None)
     orientation = page.tags.valueof("Orientation", 1)
+    no_data = page.tags.valueof("GDAL_NODATA")  # `page.nodata` is 0 for the usual value of float32
     return Display(
+        blanks=no_data is not None,
+        no_data=None if no_data is None else float(no_data),
         orientation=int(orientation) if orientation in range(1, 9) else 1,
         bits=page.bitspersample if isinstance(page.bitspersample, int) else 0,
         inverted=page.photometric == _WHITE_IS_ZERO and not (tiff.is_shaped and page.dtype == bool),
@@ -72,9 +77,21 @@ def _described(tiff: Any, page: Any, letters: str, pixels: DeclaredArray) -> Dec
     axes, is_preview = _axes(letters, pixels.shape, tiff.is_shaped), page.is_reduced or page.is_mask
     return replace(pixels, axes=axes, display=_display(tiff, page), auxiliary=bool(is_preview))
 
+# %% ../../../nbs/data/readers/tiff.ipynb #698a7d7c
+_PREVIEWS = re.compile("(thumbnail|preview|label|macro|overview)( image)?", re.IGNORECASE)
+
+
+def _is_preview(series: Any, first: Any) -> bool:
+    page, main = series.keyframe, first.keyframe
+    is_small = 2 * page.imagelength <= main.imagelength and 2 * page.imagewidth <= main.imagewidth
+    is_unlike = (page.dtype, page.samplesperpixel) != (main.dtype, main.samplesperpixel)
+    return bool(_PREVIEWS.fullmatch(series.name) or (len(series) == 1 and is_small and is_unlike))
+
 # %% ../../../nbs/data/readers/tiff.ipynb #93cebd5d
 def _declare_series(tiff: Any, file: IO[bytes], series: Any) -> DeclaredArray:
-    page, shape = series.keyframe, series.shape
+    page, shape, letters = series.keyframe, series.shape, series.axes
+    if series.kind == "ome" and letters == "YX" and len(tiff.series) > 1:  # an image, and not a further page
+        shape, letters = (1, *shape), "NYX"
     leading = next((n for n in range(len(shape)) if math.prod(shape[n:]) == page.size), 0)
 
     def read_page(number: int) -> NDArray[Any]:
@@ -88,7 +105,8 @@ def _declare_series(tiff: Any, file: IO[bytes], series: Any) -> DeclaredArray:
         pixels = declare_pages(shape, series.dtype, leading, read_page)
     else:
         pixels = declare_pages(shape, series.dtype, 0, lambda _: series.asarray())
-    return _described(tiff, page, series.axes, pixels)
+    declared = _described(tiff, page, letters, pixels)
+    return replace(declared, auxiliary=declared.auxiliary or _is_preview(series, tiff.series[0]))
 
 # %% ../../../nbs/data/readers/tiff.ipynb #2c719161
 _MANY_PAGES = 1000
@@ -113,6 +131,55 @@ def _like_pages(tiff: Any) -> list[Sequence[int]]:
     for number, page in enumerate(tiff.pages):
         runs.setdefault(page.hash, array("q")).append(number)
     return list(runs.values())
+
+# %% ../../../nbs/data/readers/tiff.ipynb #f84028ce
+def _own_planes(tiff: Any, pixels: ElementTree.Element, uuid: str | None) -> dict[tuple[int, ...], int]:
+    "This file's page for each (T, Z, C) of one OME image."
+    order = pixels.attrib["DimensionOrder"][:1:-1]
+    sizes, found = [int(pixels.attrib[f"Size{axis}"]) for axis in order], {}
+    sizes[order.index("C")] //= tiff.pages.first.samplesperpixel
+    for entry in pixels.iterfind("{*}TiffData"):
+        if entry.findtext("{*}UUID", uuid) == uuid:
+            start = np.ravel_multi_index([int(entry.get(f"First{axis}", 0)) for axis in order], sizes)
+            for i in range(int(entry.get("PlaneCount", 1 if "IFD" in entry.attrib else len(tiff.pages)))):
+                place = np.unravel_index(start + i, sizes)
+                found[tuple(int(place[order.index(axis)]) for axis in "TZC")] = int(entry.get("IFD", 0)) + i
+    return found
+
+
+def _parts_of_set(tiff: Any) -> Arrays:
+    if not tiff.is_ome or tiff.series[0].kind not in ("generic", "uniform"):
+        return {}
+    root = ElementTree.fromstring(tiff.ome_metadata)
+    return {
+        str(i): partial(_declare_part, tiff, pixels, planes)
+        for i, pixels in enumerate(root.iterfind("{*}Image/{*}Pixels"))
+        if (planes := _own_planes(tiff, pixels, root.get("UUID")))
+    }
+
+# %% ../../../nbs/data/readers/tiff.ipynb #063da876
+_ELSEWHERE = {
+    "T": "further frames. Pass their folder to read them all",
+    "Z": "further slices in depth. devae does not model volumes, so each slice is an image of its own",
+    "C": "further channels. Pass their folder with channels= (--channels), which joins them",
+}
+
+
+def _declare_part(
+    tiff: Any, pixels: ElementTree.Element, planes: dict[tuple[int, ...], int]
+) -> DeclaredArray:
+    lengths = {axis: len(set(places)) for axis, places in zip("TZC", zip(*planes, strict=True), strict=True)}
+    if math.prod(lengths.values()) != len(planes):
+        raise DevaeError("Its frames are split between the files of an OME set. Export the set as one file.")
+    numbers, kept = [planes[place] for place in sorted(planes)], {k: n for k, n in lengths.items() if n > 1}
+    page = tiff.pages[numbers[0]].keyframe
+    own = declare_pages(
+        (*kept.values(), *page.shape), page.dtype, len(kept), lambda i: tiff.pages[numbers[i]].asarray()
+    )
+    lengths["C"] *= page.samplesperpixel
+    others = [axis for axis in "CZT" if lengths[axis] < int(pixels.attrib[f"Size{axis}"])]
+    remark = f"Other files of this OME set hold {_ELSEWHERE[others[0]]}." if others else ""
+    return replace(_described(tiff, page, "".join(kept) + page.axes, own), remark=remark)
 
 # %% ../../../nbs/data/readers/tiff.ipynb #0183626b
 def _check_whole(tiff: Any, file: IO[bytes]) -> None:
@@ -144,6 +211,8 @@ def _open(file: IO[bytes], _: int) -> Iterator[Arrays | None]:
     _check_whole(tiff, file)
     if _is_for_pillow(tiff):
         yield None
+    elif parts := _parts_of_set(tiff):
+        yield parts
     elif _is_long_and_plain(tiff):
         yield {str(i): partial(_declare_run, tiff, numbers) for i, numbers in enumerate(_like_pages(tiff))}
     else:
