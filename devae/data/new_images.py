@@ -116,7 +116,10 @@ def open_images(
 # %% ../../nbs/data/new_images.ipynb #922189d8
 def as_trained(data: Dataset, preparation: FittedPreparation) -> Dataset:
     "`data`, which is a run's training set, with the intensities that the run stored."
-    if not isinstance(data.pixels, Rows) or data.preparation == preparation:
+    if not isinstance(data.pixels, Rows):
+        return data
+    lacks_ranges = preparation.options.per_image and data.pixels.own_ranges is None
+    if data.preparation == preparation and not lacks_ranges:
         return data
     pixels = normalised(data.pixels, preparation, as_trained=True)
     return replace(data, pixels=pixels, options=preparation.options, raw_tensors=preparation.raw_tensors)

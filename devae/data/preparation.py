@@ -90,6 +90,7 @@ class PreparationOptions:
     stretch: str = "linear"
     per_image: bool = False
     bottom_up: bool = True  # whether the first row of a FITS image goes to the bottom
+    as_floats: bool = False  # whether whole numbers are resized without rounding
 
     def __post_init__(self) -> None:
         checks = {"size": _size, "axes": _axes, "channel_files": _channel_files, "intensity_range": _ranges}

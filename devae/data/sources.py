@@ -7,9 +7,10 @@ __all__ = ['Preparation', 'find_path', 'read_options', 'read_source', 'label', '
 
 # %% ../../nbs/data/sources.ipynb #bcfb820d
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ from .builtin.registry import DATASETS
 from .dataset import Dataset, Rows
 from devae.data.intensity import (
     fit_intensities,
+    has_few_levels,
+    takes_zero_and_one,
     within_unit_range,
 )
 from .labels.factors import folder_table, with_labels
@@ -36,8 +39,8 @@ from .objects.fields import Stored
 from .preparation import FittedPreparation, PreparationOptions
 from .readers.channel_files import suggest_channels
 from .readers.folders import list_files, read_folder, read_image_file
-from .readers.images import as_stack
-from .readers.protocol import declare
+from .readers.images import as_stack, as_type, depth_of
+from .readers.protocol import DeclaredArray, declare
 from .readers.registry import format_names, is_image_file, open_arrays, read_header, why_not_read
 from .readers.sequences import image_of, is_sequence, read_sequence
 from .readers.stacks import images_key, read_array, read_array_file
@@ -94,6 +97,22 @@ def _read_folder(path: Path, key: str, preparation: Preparation, sheet: pd.DataF
         return read_folder(path, files, options, channels, sheet, key)
 
 # %% ../../nbs/data/sources.ipynb #57ffda84
+def _read_declared(array: DeclaredArray, preparation: Preparation, read: Callable[..., Dataset]) -> Dataset:
+    options, channels = read_options(preparation)
+    data = read(array, options, channels)
+    wants_greys = isinstance(preparation, FittedPreparation) and not takes_zero_and_one(preparation)
+    if (
+        wants_greys
+        and array.dtype.kind in "iu"
+        and data.preparation.white == 1
+        and not options.sets_intensities
+    ):
+        # For this run, 0 and 1 are dark greys, as they would be among brighter images.
+        stack = as_type(as_stack(array, channels, options), "u2" if depth_of(array) == "uint16" else "u1")
+        return read(stack, replace(options, intensity_range=((0, 1),)), channels)
+    return data
+
+
 def _read_path(path: Path, key: str, preparation: Preparation, sheet: pd.DataFrame | None = None) -> Dataset:
     if path.is_dir():
         return _read_folder(path, key, preparation, sheet)
@@ -102,7 +121,7 @@ def _read_path(path: Path, key: str, preparation: Preparation, sheet: pd.DataFra
         if arrays is not None:
             key = images_key(path, arrays, key)
             images = arrays[key]()
-            data = read_array_file(path, key, images, options, channels)
+            data = _read_declared(images, preparation, partial(read_array_file, path, key))
             settled = replace(images, axes=as_stack(images, channels, options).reading.axes)
             return with_stored_factors(data, arrays, key, settled)
     if reason := why_not_read(path.name, header):
@@ -144,7 +163,7 @@ def _read(source: Any, preparation: Preparation, sheet: pd.DataFrame | None) -> 
         source = [source]
     if is_sequence(source):
         return read_sequence(source, options, channels, sheet)
-    return read_array(declare(source), options, channels)
+    return _read_declared(declare(source), preparation, read_array)
 
 # %% ../../nbs/data/sources.ipynb #e8b44a57
 def _as_stored(source: Any) -> Any:
@@ -204,7 +223,9 @@ def _labels_and_origin(data: Dataset, labels: Any) -> tuple[Any, dict[str, str]]
     if isinstance(labels, str) and labels == "folders":
         return folder_table(data), origin | {"labels": labels}
     if not isinstance(labels, str | os.PathLike):
-        return labels, origin
+        return labels.to_pandas() if hasattr(
+            labels, "to_pandas"
+        ) else labels, origin  # astropy, Arrow, Polars
     images = find_path(origin["source"]) if "source" in origin else None
     file, key = find_path(labels) or (images and array_beside(images[0], labels)) or (user_path(labels), "")
     return read_labels(file, key, len(data)), origin | {"labels": f"{file}:{key}" if key else str(file)}
@@ -232,7 +253,11 @@ def _fitted(data: Dataset, options: PreparationOptions, tensors: bool) -> Datase
                 f"{data.name} has fixed intensities. Leave out intensity_range, stretch and per_image."
             )
         return data
-    if not options.sets_intensities and (pixels.binary or (tensors and pixels.white == 1)):
+    if (
+        not options.sets_intensities
+        and not options.as_floats
+        and (pixels.binary or (tensors and pixels.white == 1))
+    ):
         return data
     before = data.as_read.smallest if data.as_read else options.sides
     zoom = max(
@@ -259,6 +284,10 @@ def _check_options(source: Any, masks: Any, options: PreparationOptions) -> None
 
 def _read_and_fit(source: Any, masks: Any, labels: Any, options: PreparationOptions) -> Dataset:
     data = read_source(source, options, masks, labels)
+    is_resized = data.as_read and {data.as_read.smallest, data.as_read.largest} != {options.sides}
+    if is_resized and masks is None and isinstance(data.pixels, Rows) and has_few_levels(data.pixels):
+        with collected_notes(quiet=True):
+            data = read_source(source, options := replace(options, as_floats=True), masks, labels)
     if options.channel_files and not (data.names and data.shape[0] > 1):
         raise DevaeError(
             "channels joins one file for each channel. Pass a folder of such files, or leave it out."

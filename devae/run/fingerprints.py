@@ -20,6 +20,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor, nn
 
@@ -103,6 +104,8 @@ def _plain(value: Any) -> str:
     "A number, an array or the name of a library's function, as text; empty for anything else."
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         return f"{value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, pd.Series | pd.DataFrame):
+        return hashlib.sha256(value.to_csv().encode()).hexdigest()
     if isinstance(value, Tensor):
         return checksum({"": value.to_dense()})
     if isinstance(value, Number | str | bytes | Enum | range | slice | torch.dtype | np.bool_ | None):

@@ -223,7 +223,7 @@ def _as_first_read(folder: RunFolder, data: Dataset, source: Any, masks: Any, la
     with suppress(DevaeError):  # there is no such run, or `require_same` will say what is wrong
         recorded = folder.read_record().data
         preparation = preparation_of(recorded)
-        is_like = replace(data.options, bottom_up=False) == preparation.options and "source" in data.origin
+        is_like = replace(data.options, bottom_up=False, as_floats=False) == preparation.options
         if (
             is_like
             and not preparation.depth

@@ -188,7 +188,7 @@ class Run:
         if data is None and labels is not None and self.loaded.data is None:
             data = reopen(self.loaded.record.data, labels)  # its own labels may be gone
         else:
-            data = label(self.loaded.open_data(data), labels)
+            data = label(self.loaded.open_data(data, labels=labels), labels)
         space = self.loaded.check_space(space)
         scores = evaluate(self.model.eval(), data, metrics, space, codes, self.loaded.validation_mask(data))
         return scores | self.loaded.labels_used()

@@ -23,6 +23,7 @@ from ...core.errors import DevaeError, note
 from ..dataset import Dataset
 from .indices import in_image_order
 from .sheets import is_file_name
+from ..readers.channel_files import common_name
 from ..readers.folders import first_few, sort_names
 
 # %% ../../../nbs/data/labels/matching.ipynb #023d5b37
@@ -79,13 +80,15 @@ def _file_of(name: str) -> str:
 class _Names:
     "The `images` that go by each name of a file or of a frame."
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], channels: Sequence[str] = ()) -> None:
         self.all, self.files = names, list(dict.fromkeys(map(_file_of, names)))
         self.images: dict[str, list[int]] = {}
         for image, name in enumerate(names):
             for each in {name, _file_of(name)}:
                 self.images.setdefault(each, []).append(image)
-        self._find_files = cache(file_finder(self.files))
+        by_name = file_finder(self.files)
+        by_common = file_finder([common_name(file, channels) for file in self.files] if channels else [])
+        self._find_files = cache(lambda cell: by_name(cell) or by_common(common_name(cell, channels)))
 
     def find(self, cell: str) -> list[str]:
         "The names that `cell` may refer to."
@@ -249,7 +252,8 @@ def match_rows(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tu
     data = replace(
         data, skipped={name: why for name, why in data.skipped.items() if name not in data.ignored}
     )
-    found = _by_name(table, _Names([*data.names, *data.skipped])) if try_names and data.names else None
+    names = _Names([*data.names, *data.skipped], data.options.channel_files)
+    found = _by_name(table, names) if try_names and data.names else None
     if found is not None:
         return found.iloc[: len(data)], True
     if try_names:

@@ -10,7 +10,7 @@ __all__ = ['Slices', 'Arrays', 'Display', 'DeclaredArray', 'declare_slices', 'de
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -75,6 +75,8 @@ def declare_slices(
 # %% ../../../nbs/data/readers/protocol.ipynb #7aa81bb3
 def declare(images: Any) -> DeclaredArray:
     "An array, a tensor or a list of either, as a `DeclaredArray`."
+    if np.ma.is_masked(images):
+        return replace(declare(images.astype(np.float32).filled(np.nan)), display=Display(blanks=True))
     if isinstance(images, torch.Tensor):
         images = images.detach().cpu()
         images = images.float() if images.dtype == torch.bfloat16 else images

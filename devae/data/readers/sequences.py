@@ -93,7 +93,11 @@ def items_of(source: Any) -> Any:
     if not isinstance(source, DataLoader):
         return source
     sampler = source.sampler if isinstance(source.sampler, list | tuple | range) else None
-    subset = getattr(source.sampler, "indices", sampler)
+    subset = getattr(getattr(source.batch_sampler, "sampler", source.sampler), "indices", sampler)
+    if isinstance(source.batch_sampler, list | tuple):
+        subset = [index for batch in source.batch_sampler for index in batch]
+    if source.batch_sampler is None and len(getattr(image_of(items[0]), "shape", ())) == 4:
+        raise DevaeError("The DataLoader's items are whole batches. Join them with torch.cat, and pass that.")
     return _Loaded(source, range(len(items)) if subset is None else sorted(map(int, subset)))
 
 # %% ../../../nbs/data/readers/sequences.ipynb #cfe1881c
