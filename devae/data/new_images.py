@@ -107,6 +107,12 @@ def open_images(
         return data
     if data.shape[0] != preparation.channels:
         return data  # the caller says that it does not fit
+    is_binary = data.pixels.binary or data.pixels.was_binary
+    if data is source and is_binary and not takes_zero_and_one(preparation):
+        note(
+            f"{data.name} was loaded as black and white, but the run was trained on grey levels. "
+            "To have its values read in the run's units, pass its files or its array."
+        )
     pixels = normalised(data.pixels, preparation, masks is None and holds_tensors(source))
     check_units(seen := Clipping().count(pixels), preparation)
     mention_units(seen)

@@ -60,8 +60,9 @@ def one_image(shape: tuple[int, ...], channels: int | None = None, before: tuple
 # %% ../../../nbs/data/readers/axes.ipynb #4229682d
 def _three_axes(array: DeclaredArray, sides: tuple[int, int], channels: int | None) -> Reading:
     first, middle, last = shape = array.shape
-    if array.images_last and channels and last < 8 <= min(first, middle) and last not in (3, channels):
-        return Reading("YXN")
+    if array.images_last and channels and last < 8 <= min(first, middle) and last != channels:
+        colour = Reading("YXC", f"Read as one colour image, but {choices(shape, 'YXN')}.")
+        return colour if last == 3 else Reading("YXN")
     if last < 8 <= min(first, middle) or last == channels not in (1, 3):
         return Reading("YXC")
     if first == channels != 1:
