@@ -40,9 +40,10 @@ def enter_scratch_folder() -> None:
 
 # %% ../../nbs/core/testing.ipynb #68176170
 def skip_drawing() -> None:
-    "From now on, no curves are shown in training, and every figure is saved as an empty file."
+    "From now on, no curves are shown in training, figures are saved as empty files, and maps are coarse."
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch("devae.viz.canvas.Picture.png", return_value=b"").start()
+    mock.patch("devae.analysis.embedding.LANDMARKS", 100).start()
 
 # %% ../../nbs/core/testing.ipynb #04099202
 def reference_file(name: str) -> Path | None:
