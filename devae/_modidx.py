@@ -843,6 +843,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'devae.data.readers.fits._units': ('data/readers/fits.html#_units', 'devae/data/readers/fits.py')},
             'devae.data.readers.folders': { 'devae.data.readers.folders.Listing': ( 'data/readers/folders.html#listing',
                                                                                     'devae/data/readers/folders.py'),
+                                            'devae.data.readers.folders.Listing._header': ( 'data/readers/folders.html#listing._header',
+                                                                                            'devae/data/readers/folders.py'),
                                             'devae.data.readers.folders.Listing.ending_in': ( 'data/readers/folders.html#listing.ending_in',
                                                                                               'devae/data/readers/folders.py'),
                                             'devae.data.readers.folders.Listing.images': ( 'data/readers/folders.html#listing.images',

@@ -223,9 +223,8 @@ def _labels_and_origin(data: Dataset, labels: Any) -> tuple[Any, dict[str, str]]
     if isinstance(labels, str) and labels == "folders":
         return folder_table(data), origin | {"labels": labels}
     if not isinstance(labels, str | os.PathLike):
-        return labels.to_pandas() if hasattr(
-            labels, "to_pandas"
-        ) else labels, origin  # astropy, Arrow, Polars
+        is_other_table = hasattr(labels, "to_pandas")  # astropy, Arrow, Polars
+        return (labels.to_pandas() if is_other_table else labels), origin
     images = find_path(origin["source"]) if "source" in origin else None
     file, key = find_path(labels) or (images and array_beside(images[0], labels)) or (user_path(labels), "")
     return read_labels(file, key, len(data)), origin | {"labels": f"{file}:{key}" if key else str(file)}

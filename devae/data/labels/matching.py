@@ -252,10 +252,10 @@ def match_rows(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tu
     data = replace(
         data, skipped={name: why for name, why in data.skipped.items() if name not in data.ignored}
     )
-    names = _Names([*data.names, *data.skipped], data.options.channel_files)
-    found = _by_name(table, names) if try_names and data.names else None
-    if found is not None:
-        return found.iloc[: len(data)], True
+    if try_names and data.names:
+        names = _Names([*data.names, *data.skipped], data.options.channel_files)
+        if (found := _by_name(table, names)) is not None:
+            return found.iloc[: len(data)], True
     if try_names:
         count = len(table) if len(table) == len(data) + len(data.skipped) else len(data)
         table = in_image_order(table, count, allow_gaps=not data.names)

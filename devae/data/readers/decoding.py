@@ -131,9 +131,8 @@ class _Survey:
         self.left_out.update(left_out)
         for stack in stacks:
             self.formats[stack.shape[1], depth_of(stack)] += stack.shape[0]
-            self.layouts[
-                f"{stack.reading.axes}, {stack.dtype.name}{BOTTOM_UP * stack.display.bottom_up}"
-            ] += stack.shape[0]
+            layout = f"{stack.reading.axes}, {stack.dtype.name}{BOTTOM_UP * stack.display.bottom_up}"
+            self.layouts[layout] += stack.shape[0]
             self.sides.add(stack.shape[2:])
             self.nbytes += math.prod(stack.shape) * stack.dtype.itemsize * (count > 1)
             if stack.reading.doubt and len(self.doubts) < 3:

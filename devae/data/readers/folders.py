@@ -37,6 +37,7 @@ from .fits import FITS
 from .images import MAX_IMAGE_BYTES, as_stack
 from .mrc import MRC
 from devae.data.readers.registry import (
+    HEADER_BYTES,
     Parts,
     format_names,
     image_suffixes,
@@ -77,17 +78,19 @@ class Listing:
     def images(self) -> list[str]:
         return max(self.ending_in(*image_suffixes()), self.ending_in(".npy"), key=len)
 
+    def _header(self, name: str) -> bytes:
+        try:
+            with self.opener(name) as file:
+                return file.read(HEADER_BYTES)
+        except (OSError, zipfile.BadZipFile, zlib.error, NotImplementedError):
+            return b""  # its name alone will decide
+
     def others(self) -> dict[str, str]:
         "The files that may hold images but are not among `images`, each with the reason."
         images, by_ending, found = set(self.images()), {}, {}
         for name in (name for name in self.ending_in("") if name not in images):
             if (ending := "".join(PurePosixPath(name.lower()).suffixes[-2:])) not in by_ending:
-                by_ending[ending] = why_left_out(name, b"")
-                with (
-                    suppress(OSError, zipfile.BadZipFile, zlib.error, NotImplementedError),
-                    self.opener(name) as file,
-                ):
-                    by_ending[ending] = why_left_out(name, file.read(512))
+                by_ending[ending] = why_left_out(name, self._header(name))
             found[name] = by_ending[ending]
         return {name: reason for name, reason in found.items() if reason}
 

@@ -22,13 +22,13 @@ from ..dataset import MAX_STORED_BYTES, AsRead, Dataset, Rows, check_total
 from ..preparation import PreparationOptions, check_channels, prepare
 from ..ranges import UNBOUNDED, white_level
 from .decoding import is_cropped
-from .images import Stack, as_stack, depth_of
+from .images import MAX_VALUE, Stack, as_stack, depth_of
 from .protocol import Arrays, DeclaredArray
 
 # %% ../../../nbs/data/readers/stacks.ipynb #e60c12b5
 def check_finite(block: NDArray[Any], before: int) -> None:
     "Refuse the images `block`, which follow `before` others, if float32 cannot hold their values."
-    if block.dtype.kind == "f" and not (usable := np.abs(block) < np.float32(1e38)).all():
+    if block.dtype.kind == "f" and not (usable := np.abs(block) < MAX_VALUE).all():
         first = before + int(np.argwhere(~usable)[0, 0])
         raise DevaeError(f"Image {first} has NaN or infinite pixels. Replace them, or drop such images.")
 

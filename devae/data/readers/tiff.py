@@ -118,12 +118,13 @@ def _is_long_and_plain(tiff: Any) -> bool:
     return not tiff.is_shaped or bool(tiff.pages[1].shaped_description)  # each was appended on its own
 
 
-def _declare_run(tiff: Any, numbers: Sequence[int]) -> DeclaredArray:
-    page = tiff.pages[numbers[0]]
+def _declare_run(tiff: Any, numbers: Sequence[int], lengths: dict[str, int]) -> DeclaredArray:
+    "The pages `numbers`, along axes with these letters and `lengths`."
+    page = tiff.pages[numbers[0]].keyframe
     pixels = declare_pages(
-        (len(numbers), *page.shape), page.dtype, 1, lambda i: tiff.pages[numbers[i]].asarray()
+        (*lengths.values(), *page.shape), page.dtype, len(lengths), lambda i: tiff.pages[numbers[i]].asarray()
     )
-    return _described(tiff, page, f"I{page.axes}", pixels)
+    return _described(tiff, page, "".join(lengths) + page.axes, pixels)
 
 
 def _like_pages(tiff: Any) -> list[Sequence[int]]:
@@ -172,14 +173,10 @@ def _declare_part(
     if math.prod(lengths.values()) != len(planes):
         raise DevaeError("Its frames are split between the files of an OME set. Export the set as one file.")
     numbers, kept = [planes[place] for place in sorted(planes)], {k: n for k, n in lengths.items() if n > 1}
-    page = tiff.pages[numbers[0]].keyframe
-    own = declare_pages(
-        (*kept.values(), *page.shape), page.dtype, len(kept), lambda i: tiff.pages[numbers[i]].asarray()
-    )
-    lengths["C"] *= page.samplesperpixel
+    lengths["C"] *= tiff.pages[numbers[0]].keyframe.samplesperpixel
     others = [axis for axis in "CZT" if lengths[axis] < int(pixels.attrib[f"Size{axis}"])]
     remark = f"Other files of this OME set hold {_ELSEWHERE[others[0]]}." if others else ""
-    return replace(_described(tiff, page, "".join(kept) + page.axes, own), remark=remark)
+    return replace(_declare_run(tiff, numbers, kept), remark=remark)
 
 # %% ../../../nbs/data/readers/tiff.ipynb #0183626b
 def _check_whole(tiff: Any, file: IO[bytes]) -> None:
@@ -214,7 +211,8 @@ def _open(file: IO[bytes], _: int) -> Iterator[Arrays | None]:
     elif parts := _parts_of_set(tiff):
         yield parts
     elif _is_long_and_plain(tiff):
-        yield {str(i): partial(_declare_run, tiff, numbers) for i, numbers in enumerate(_like_pages(tiff))}
+        runs = enumerate(_like_pages(tiff))
+        yield {str(i): partial(_declare_run, tiff, numbers, {"I": len(numbers)}) for i, numbers in runs}
     else:
         yield {str(i): partial(_declare_series, tiff, file, series) for i, series in enumerate(tiff.series)}
 
