@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.ndimage import minimum_filter
 
 # %% ../../nbs/data/ranges.ipynb #a96d547c
 UNBOUNDED = 0.0
@@ -98,13 +97,15 @@ def robust_range(images: NDArray[Any], zoom: float = 1, stretched: bool = False)
 # %% ../../nbs/data/ranges.ipynb #11d08e89
 def image_ranges(images: NDArray[Any]) -> NDArray[np.float32]:
     "The range (n, C, 2) of each channel of each of `images`: its bulk, and any smooth spot beyond it."
+    from scipy import ndimage
+
     values = images.astype(np.float32)
     ranges = bulk_range(values.reshape(*values.shape[:2], -1))
     for end, sign in enumerate((-1, 1)):
         beyond = (sign * values).max((2, 3)) > sign * ranges[..., end]
         planes = sign * values[beyond]
         excess = planes - np.median(planes, (1, 2), keepdims=True) if len(planes) else planes
-        is_smooth = 4 * minimum_filter(excess, (1, 3, 3)) >= excess
+        is_smooth = 4 * ndimage.minimum_filter(excess, (1, 3, 3)) >= excess
         tops = planes.max((1, 2), where=is_smooth, initial=-np.inf)
         ranges[beyond, end] = sign * np.maximum(tops, sign * ranges[beyond, end])
     return ranges
