@@ -3,6 +3,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 METADATA := settings.ini setup.py pyproject.toml constraints.txt
 NBS ?= nbs
+# The notebooks import `checks`, which is not installed.
+export PYTHONPATH := $(CURDIR)
 
 .PHONY: demo test lint notebooks lab sync outputs study pictures site wheel-test
 
@@ -50,7 +52,7 @@ site: .venv/installed-dev  ## The manual as a web site, in _docs; needs quarto
 	PATH="$(CURDIR)/$(BIN):$$PATH" nbdev-docs
 
 wheel-test:  ## Build a wheel, install it elsewhere and train with it
-	PYTHON="$(PYTHON)" bash .ci/check_wheel
+	PYTHONPATH= PYTHON="$(PYTHON)" bash .ci/check_wheel
 
 .venv/installed: $(METADATA)
 	$(PYTHON) -m venv .venv

@@ -15,6 +15,7 @@ import nbformat
 from nbclient import NotebookClient
 from warm_kernel import WarmKernel
 
+REPOSITORY = Path(__file__).resolve().parents[1]
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -78,6 +79,9 @@ def main() -> None:
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
     # Notebooks change folder, and call the `devae` command of this environment.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    # They import `checks`, which is not installed.
+    os.environ["PYTHONPATH"] = str(REPOSITORY)
+    sys.path.insert(0, str(REPOSITORY))
     if os.environ.get("DEVAE_TEST_DATA"):
         os.environ["DEVAE_TEST_DATA"] = str(Path(os.environ["DEVAE_TEST_DATA"]).resolve())
 

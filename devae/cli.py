@@ -85,7 +85,7 @@ IntensityRange = Annotated[
 Stretch = Annotated[str | None, _text_option("asinh|log", "Raise the faint values.")]
 PerImage = Annotated[bool, typer.Option("--per-image", help="Normalise each image to its own range.")]
 
-# %% ../nbs/cli.ipynb #b11d7039
+# %% ../nbs/cli.ipynb #73856ef5
 def _short(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -95,7 +95,7 @@ def _print_scores(
 ) -> None:
     import pandas as pd
 
-    from devae.viz.traversals import identifiers
+    from devae.views.traversals import identifiers
 
     for name, value in scores.items():
         if isinstance(value, float):
@@ -164,7 +164,7 @@ def _tell(table: Any, path: Path | None) -> None:
         write_csv(path, table)
         print(f"Wrote {len(table):,} rows to {_short(path)}.")
 
-# %% ../nbs/cli.ipynb #6042f0c5
+# %% ../nbs/cli.ipynb #c5753bb3
 def _sheet_path(out: str | None, source: str, name: str) -> Path:
     from devae.core.files import user_path
 
@@ -181,7 +181,7 @@ def _write_sheet(data: Any, path: Path) -> None:
     from devae.core.files import atomic, writable
     from devae.data.dataset import some_rows
     from devae.run.codes import file_names
-    from devae.viz.images import plot_contact_sheet, sheet_length
+    from devae.views.images import plot_contact_sheet, sheet_length
 
     rows, names = some_rows(data, sheet_length(data.shape[0])), file_names(data)
     picture = plot_contact_sheet(data.images(rows), [names[row] if names else str(row) for row in rows])

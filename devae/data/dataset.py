@@ -209,7 +209,7 @@ class AsRead:
     smallest: tuple[int, ...]  # the height and the width
     largest: tuple[int, ...]
 
-# %% ../../nbs/data/dataset.ipynb #efca0e91
+# %% ../../nbs/data/dataset.ipynb #6d84df2f
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     "Images and, where known, their factors as class indices (N, F). Make one with `devae.load_data`."
@@ -274,7 +274,7 @@ class Dataset:
         return hashlib.sha256(self.factors.astype("<i8").tobytes()).hexdigest()
 
     def _repr_html_(self) -> str:
-        from devae.viz.images import summary_html
+        from devae.views.images import summary_html
 
         return summary_html(self.name, summary(self), self.remarks, self.images(some_rows(self, 10)))
 

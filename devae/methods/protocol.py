@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NEWER_NAMES', 'outputs_for', 'without_own', 'Method', 'Terms', 'elbo_terms', 'Stage']
 
-# %% ../../nbs/methods/protocol.ipynb #7689c1d0
+# %% ../../nbs/methods/protocol.ipynb #9bb2dcf7
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -19,8 +19,8 @@ from ..core.checks import configure
 from ..core.errors import note
 from .experimental.alignment import Alignment
 from .opening import Opening, kl_weights
+from .redundancy import Distillation, Images, with_teacher
 from .stage import Batch, Posteriors, Stage
-from .teacher.distillation import Distillation, Images, with_teacher
 from ..model.autoencoder import Model, split_output
 
 _all_ = ["Stage"]  # users' methods import it from here

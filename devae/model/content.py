@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ContentModel', 'build_content']
 
-# %% ../../nbs/model/content.ipynb #39ecb74a
+# %% ../../nbs/model/content.ipynb #1a8d3f7a
 from dataclasses import replace
 from typing import Any, cast
 
@@ -17,10 +17,10 @@ from .autoencoder import Architecture, Model, build_model
 from .clusters import PILOT_LATENTS, Clusters
 from .likelihoods import LIKELIHOODS
 from .networks import NETWORKS
-from .pose.frame import Frame
-from .pose.networks import PolarEncoder, polar_decoder
-from .pose.polar import RINGS, SPOKES
+from .polar_networks import PolarEncoder, polar_decoder
 from .spaces import pick
+from ..pose.frame import Frame
+from ..pose.polar import RINGS, SPOKES
 
 # %% ../../nbs/model/content.ipynb #e3aa74db
 def _networks(architecture: Architecture, outputs: int, inputs: int) -> tuple[nn.Module, nn.Module]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['POSE_COORDINATES', 'StructuredModel', 'model_for']
 
-# %% ../../nbs/model/structured.ipynb #42550688
+# %% ../../nbs/model/structured.ipynb #e8a92ed3
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -17,10 +17,10 @@ from .autoencoder import Architecture, Model, build_model
 from .bottleneck import Bottleneck
 from .clusters import MOST_CLUSTERS
 from .content import ContentModel, build_content
-from .pose.dependence import resolution_fractions
-from .pose.polar import REACH, Pose, from_polar, to_polar, undo_pose
-from .pose.registration import best_pose
-from .pose.upright import Conventions
+from ..pose.dependence import resolution_fractions
+from ..pose.polar import REACH, Pose, from_polar, to_polar, undo_pose
+from ..pose.registration import best_pose
+from ..pose.upright import Conventions
 
 # %% ../../nbs/model/structured.ipynb #622f00de
 POSE_COORDINATES = {"x": "shift", "y": "shift", "scale": "scale", "angle": "angle", "flip": "flip"}

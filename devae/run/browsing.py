@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Sample', 'csv_cells']
 
-# %% ../../nbs/run/browsing.ipynb #550b76e4
+# %% ../../nbs/run/browsing.ipynb #b2286dd2
 import hashlib
 import tempfile
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from .codes import all_codes, index_of, with_labels_beside
 from .loading import LoadedRun
 from .mapping import map_of
 from .searching import nearest_rows, outlier_rows
-from ..viz.maps import EMBEDDING, Map
+from ..views.maps import EMBEDDING, Map
 
 # %% ../../nbs/run/browsing.ipynb #dada0236
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #d4d745ce
+# %% ../../nbs/run/exploring.ipynb #37781800
 import os
 import re
 import tempfile
@@ -29,8 +29,8 @@ from .figures import describe_latents, ranked_examples
 from .identity import preparation_of
 from .seeds import unstable_latents
 from .trained import Run, load, pretrained
-from ..viz.explorer.adapter import Found
-from ..viz.maps import Map
+from ..views.explorer.adapter import Found
+from ..views.maps import Map
 
 # %% ../../nbs/run/exploring.ipynb #e3b1b2fc
 def _prepared(run: Run, source: Any) -> Tensor:
@@ -176,7 +176,7 @@ class RunAdapter:
         copy = self.run.save(_new_path(self.run, "copy"))
         return f"Saved the run with its present names. Open it with devae.explore({str(copy.path)!r})."
 
-# %% ../../nbs/run/exploring.ipynb #f87c7edd
+# %% ../../nbs/run/exploring.ipynb #e2b75009
 MOST_COMPARED = 6
 
 
@@ -186,7 +186,7 @@ def explore(run: Any = None, *, data: Any = None) -> Any:
     `run` is a `Run` or its folder; a list of them is compared on one image. `data` replaces the run's images.
     The widget's `selection` lists the images in the last lasso on its map, named as in `run.codes()`.
     """
-    from devae.viz.explorer.widget import Explorer  # training must not need ipywidgets
+    from devae.views.explorer.widget import Explorer  # training must not need ipywidgets
 
     given = run if isinstance(run, list | tuple) else [pretrained("sprites-pose") if run is None else run]
     if not 1 <= len(given) <= MOST_COMPARED:

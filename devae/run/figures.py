@@ -6,7 +6,7 @@
 __all__ = ['Latents', 'describe_latents', 'ranked_examples', 'plot_traversals', 'plot_samples', 'plot_reconstructions',
            'plot_information', 'plot_clusters', 'plot_history', 'save_results']
 
-# %% ../../nbs/run/figures.ipynb #331f0ef9
+# %% ../../nbs/run/figures.ipynb #0f599f04
 import math
 from collections.abc import Callable
 from contextlib import suppress
@@ -27,8 +27,8 @@ from .evaluation import scored_indices
 from .findings import latent_titles, measurements, stored_associations
 from .loading import LoadedRun
 from ..store.folder import RunFolder
-from ..viz import charts, images, traversals
-from ..viz.canvas import Picture
+from ..views import charts, images, traversals
+from ..views.canvas import Picture
 
 # %% ../../nbs/run/figures.ipynb #44784139
 class Latents(NamedTuple):

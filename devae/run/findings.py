@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['measurements', 'stored_associations', 'associations_of', 'latent_titles', 'diagnose']
 
-# %% ../../nbs/run/findings.ipynb #d3eae088
+# %% ../../nbs/run/findings.ipynb #3537deb1
 import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,15 +17,15 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from ..analysis import diagnosis
-from ..analysis.associations import COLUMNS, MOST_ROWS, Variable, associations, titles
-from ..analysis.diagnosis import Finding
 from ..core.errors import DevaeError
 from ..data.dataset import Dataset, label_table
+from ..findings import diagnosis
+from ..findings.associations import COLUMNS, MOST_ROWS, Variable, associations, titles
+from ..findings.diagnosis import Finding
 from ..model.autoencoder import Model
 from ..model.likelihoods import LIKELIHOODS
-from ..model.pose.dependence import lie_at_all_angles, pose_fractions
-from ..model.pose.moments import has_object
+from ..pose.dependence import lie_at_all_angles, pose_fractions
+from ..pose.moments import has_object
 from .codes import encode
 from .evaluation import posteriors_at, scored_indices, squared_error
 from .linear import fit_linear, sample_rows
@@ -35,7 +35,7 @@ from .recipes import RECIPES
 from .seeds import stored_stability
 from ..store.folder import RunFolder
 from ..training.settings import Settings
-from ..viz.traversals import identifiers
+from ..views.traversals import identifiers
 
 # %% ../../nbs/run/findings.ipynb #03694daf
 def _tested_rows(labels: pd.DataFrame) -> NDArray[np.int64]:

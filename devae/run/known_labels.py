@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEW_LABELS', 'SPREAD_TO', 'named_columns', 'guidance_for']
 
-# %% ../../nbs/run/known_labels.ipynb #edbf2c85
+# %% ../../nbs/run/known_labels.ipynb #af204fd5
 import hashlib
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool3d, normalize
 
-from ..analysis.associations import Variable, associations
-from ..analysis.spreading import spread
 from ..core.errors import DevaeError, unknown
 from ..data.dataset import Dataset, label_table
+from ..factors.spreading import spread
+from ..features.pixels import blur, shrink
+from ..findings.associations import Variable, associations
 from ..methods.guidance import Guidance
-from ..methods.teacher.features import blur, shrink
 from ..model.covariates import covariate_numbers, describe_covariate
 from .validation import validation_mask
 from ..training.settings import Settings

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['train']
 
-# %% ../../nbs/run/launch.ipynb #5d9ea3f8
+# %% ../../nbs/run/launch.ipynb #25aa79b7
 import inspect
 import os
 from collections.abc import Callable, Sequence
@@ -56,7 +56,7 @@ from ..training.loop import begin
 from ..training.loop import fit as run_loop
 from ..training.memory import NoMemoryError, memory_errors
 from ..training.trainer import Fetch, Trainer
-from ..viz.live import LiveCurves, brief_interrupts, in_notebook
+from ..views.live import LiveCurves, brief_interrupts, in_notebook
 
 # %% ../../nbs/run/launch.ipynb #0db6413e
 def _image_source(data: Dataset, device: torch.device) -> Callable[[NDArray[np.int64]], torch.Tensor]:

@@ -5,21 +5,21 @@
 # %% auto #0
 __all__ = ['map_of', 'plot_map']
 
-# %% ../../nbs/run/mapping.ipynb #7c604097
+# %% ../../nbs/run/mapping.ipynb #0685666d
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..analysis.embedding import embed
 from ..core.errors import DevaeError
 from ..data.dataset import Dataset, label_table
+from ..findings.embedding import embed
 from .codes import all_codes, as_table, features, index_of
 from .evaluation import posteriors_at
 from .findings import stored_associations
 from .loading import LoadedRun
-from ..viz import maps
-from ..viz.canvas import Picture
+from ..views import maps
+from ..views.canvas import Picture
 
 # %% ../../nbs/run/mapping.ipynb #e0a5ec08
 def map_of(run: LoadedRun, data: Dataset, most: int) -> maps.Map:

@@ -6,7 +6,7 @@
 __all__ = ['for_data', 'steps_for', 'require_layers', 'inherited_from', 'build_method', 'method_fingerprint', 'fingerprints_of',
            'Plan', 'plan']
 
-# %% ../../nbs/run/planning.ipynb #1d5111ed
+# %% ../../nbs/run/planning.ipynb #f6ceed01
 import hashlib
 import math
 from dataclasses import asdict, replace
@@ -17,8 +17,8 @@ import torch
 from ..core.errors import DevaeError, unknown
 from ..data.dataset import Dataset
 from ..methods.protocol import Method
+from ..methods.redundancy import FEWEST_IMAGES
 from ..methods.registry import BUILT_IN, METHODS
-from ..methods.teacher.distillation import FEWEST_IMAGES
 from ..model.autoencoder import Architecture, Model
 from ..model.bottleneck import BOTTLENECKS
 from ..model.layers import ExactLinear

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RECIPES', 'WITH_POSE', 'NO_OPENING', 'SHARED_NAMES', 'RunSettings', 'resolve']
 
-# %% ../../nbs/run/recipes.ipynb #e25e62e1
+# %% ../../nbs/run/recipes.ipynb #64bc6909
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from ..methods.experimental.alignment import Alignment
 from ..methods.opening import Opening
 from ..methods.protocol import without_own
 from ..methods.registry import METHODS
-from ..model.pose.frame import pose_parts
+from ..pose.frame import pose_parts
 from ..training.settings import Settings
 
 # %% ../../nbs/run/recipes.ipynb #242ca3f7

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_MAPPED', 'card_of', 'notebook_card', 'report_path', 'write_report']
 
-# %% ../../nbs/run/reporting.ipynb #f29c54bc
+# %% ../../nbs/run/reporting.ipynb #5729fe4a
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -26,10 +26,10 @@ from .evaluation import invariance_table
 from .findings import diagnose, measurements, stored_associations
 from .loading import LoadedRun
 from .seeds import stability_of, stored_stability, unstable_latents
-from ..viz.canvas import SWING, gif
-from ..viz.live_map import MOST_COLUMNS, map_data, thumbnails
-from ..viz.report import Card, Section, card_html, listed, page_html
-from ..viz.traversals import captions, shown_latents, stretched, traverse
+from ..views.canvas import SWING, gif
+from ..views.live_map import MOST_COLUMNS, map_data, thumbnails
+from ..views.report import Card, Section, card_html, listed, page_html
+from ..views.traversals import captions, shown_latents, stretched, traverse
 
 # %% ../../nbs/run/reporting.ipynb #cc63194f
 def _facts(run: LoadedRun, scores: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['nearest_rows', 'neighbours', 'outlier_rows', 'outliers']
 
-# %% ../../nbs/run/searching.ipynb #94920f29
+# %% ../../nbs/run/searching.ipynb #fb1cc229
 from numbers import Integral
 from typing import Any
 
@@ -14,10 +14,10 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from ..analysis.similarity import nearest, outlier_scores
 from ..core.checks import whole
 from ..data.dataset import Dataset
 from ..data.new_images import open_images
+from ..findings.similarity import nearest, outlier_scores
 from .codes import all_codes, encode, features, index_of
 from .evaluation import told_batches
 from .identity import preparation_of

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['stored_stability', 'unstable_latents', 'stability_of']
 
-# %% ../../nbs/run/seeds.ipynb #c2a9d931
+# %% ../../nbs/run/seeds.ipynb #c6528b70
 import json
 import math
 from collections.abc import Sequence
@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..analysis.stability import stability
 from ..core.errors import DevaeError, note
 from ..core.files import write_json
 from ..data.dataset import Dataset
+from ..findings.stability import stability
 from .codes import encode
 from .evaluation import scored_indices
 from .loading import LoadedRun

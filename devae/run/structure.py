@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['begin_structure', 'finish_structure']
 
-# %% ../../nbs/run/structure.ipynb #688934e9
+# %% ../../nbs/run/structure.ipynb #32ae1059
 from dataclasses import replace
 from time import monotonic
 
@@ -13,8 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..analysis.grouping import groups_of, natural_groups
 from ..core.errors import note
+from ..factors.grouping import groups_of, natural_groups
 from ..methods.beta import BetaVAE
 from ..model.autoencoder import Architecture, Model
 from ..model.clusters import MOST_MEMBERS, PILOT_LATENTS

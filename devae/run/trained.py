@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #c839304a
+# %% ../../nbs/run/trained.ipynb #89a5948a
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -38,7 +38,7 @@ from .seeds import stability_of
 from ..store.folder import RunFolder
 from ..store.record import Record
 from ..training.memory import memory_errors
-from ..viz.canvas import Picture
+from ..views.canvas import Picture
 
 # %% ../../nbs/run/trained.ipynb #724c031b
 _Method = TypeVar("_Method", bound=Callable[..., Any])

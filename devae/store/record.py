@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'DataRecord', 'Record', 'write_record', 'seal_of', 'read_record']
 
-# %% ../../nbs/store/record.ipynb #7f4ec9e2
+# %% ../../nbs/store/record.ipynb #39eddb97
 import hashlib
 import json
 from dataclasses import MISSING, asdict, dataclass, field, fields
@@ -21,7 +21,7 @@ from ..model.bottleneck import BOTTLENECKS
 from ..model.codebook import LARGEST_CODEBOOK
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
-from ..model.pose.frame import pose_parts
+from ..pose.frame import pose_parts
 
 # %% ../../nbs/store/record.ipynb #f560b47b
 FORMAT = 3

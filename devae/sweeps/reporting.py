@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['save_figures', 'write_sweep_report']
 
-# %% ../../nbs/sweeps/reporting.ipynb #d8c205c6
+# %% ../../nbs/sweeps/reporting.ipynb #68ac9c59
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -23,9 +23,9 @@ from ..run.reporting import card_of, report_path
 from ..run.trained import load
 from ..store.folder import RunFolder
 from .baselines import stored_fit
-from ..viz.canvas import Picture
-from ..viz.comparison import plot_boxes, plot_diffusion, plot_together, plot_trade_off
-from ..viz.report import Card, Section, page_html
+from ..views.canvas import Picture
+from ..views.comparison import plot_boxes, plot_diffusion, plot_together, plot_trade_off
+from ..views.report import Card, Section, page_html
 
 # %% ../../nbs/sweeps/reporting.ipynb #6cfd0d15
 _MAIN_SCORES = (

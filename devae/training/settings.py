@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Settings']
 
-# %% ../../nbs/training/settings.ipynb #895c8d8f
+# %% ../../nbs/training/settings.ipynb #6cf895e4
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..core.errors import DevaeError
 from ..model.clusters import cluster_count
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
-from ..model.pose.frame import pose_parts
+from ..pose.frame import pose_parts
 
 # %% ../../nbs/training/settings.ipynb #f66432b9
 def _auto_or(name: str, value: Any, **bounds: float) -> float | str:

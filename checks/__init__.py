@@ -1,0 +1,1 @@
+"""What the notebooks' tests share. None of it is in the wheel."""

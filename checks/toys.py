@@ -1,0 +1,61 @@
+"""Toy images whose factors are known exactly, small enough to train on in seconds."""
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from devae.data.dataset import Dataset
+from devae.data.sources import load_data
+
+
+def discs() -> Dataset:
+    "576 discs, with the factors size, x and y."
+    size, x, y = np.indices((4, 12, 12)).reshape(3, -1)
+    row, column = np.indices((32, 32))[..., None] + 0.5
+    inside = np.hypot(column - (7.75 + 1.5 * x), row - (7.75 + 1.5 * y)) < 4 + size
+    return load_data(inside.transpose(2, 0, 1), labels={"size": size, "x": x, "y": y}, size=32)
+
+
+_KINDS = [
+    [*((0, up, 0.3) for up in (-1.2, -0.6, 0, 0.6, 1.2)), (0.6, 1.2, 0.3), (1.2, 1.2, 0.3)],
+    [(0, 0.8, 0.55), (0, -0.2, 0.25), (0, -0.7, 0.25), (0, -1.2, 0.25)],
+    [(0, 1, 0.35), (-0.87, -0.5, 0.35), (0.87, -0.5, 0.35)],
+]  # fmt: skip
+
+
+def _blobs(kind: int, stretch: float) -> NDArray[np.float64]:
+    "The blobs of one specimen, with its centroid at 0 and a root-mean-square radius of 1."
+    blobs = np.array(_KINDS[kind]) * [1, stretch, 1]
+    mass = blobs[:, 2] ** 2
+    blobs[:, :2] -= np.average(blobs[:, :2], axis=0, weights=mass)
+    return np.asarray(blobs / np.sqrt(np.average(blobs**2 @ [1, 1, 2], weights=mass)))
+
+
+def draw_specimens(table: pd.DataFrame, side: int = 32) -> Tensor:
+    "An image (1, side, side) for each row of `table`: its kind, stretch, x, y, scale, angle and flip."
+    rows, columns = np.indices((side, side))
+    images = np.zeros((len(table), 1, side, side), np.float32)
+    for image, each in zip(images, table.to_dict("records"), strict=True):
+        # As complex numbers, so that dividing undoes the angle and the scale.
+        seen = (columns - each["x"] - 1j * (rows - each["y"])) / (each["scale"] * np.exp(1j * each["angle"]))
+        seen = -seen.conj() if each["flip"] else seen
+        for right, up, width in _blobs(each["kind"], each["stretch"]):
+            image += 0.7 * np.exp(-(np.abs(seen - right - 1j * up) ** 2) / (2 * width**2))
+    return torch.from_numpy(images).clamp(max=1)
+
+
+def specimens(count: int, kinds: int = 3, seed: int = 0) -> tuple[Tensor, pd.DataFrame]:
+    "`count` images of 32 pixels, of the first `kinds` kinds, and the table that they were drawn from."
+    random = np.random.default_rng(seed)
+    ranges = {
+        "stretch": (0.8, 1.2),
+        "x": (13, 18),
+        "y": (13, 18),
+        "scale": (4, 5.5),
+        "angle": (-np.pi, np.pi),
+    }
+    table = pd.DataFrame({name: random.uniform(*ends, count) for name, ends in ranges.items()})
+    table = table.assign(flip=random.integers(2, size=count), kind=random.integers(kinds, size=count))
+    return draw_specimens(table), table
