@@ -116,7 +116,7 @@ def _print_scores(
         table.index = pd.Index(identifiers(len(table), coordinates))
         print(table.to_string(float_format="{:.2f}".format, col_space=6, na_rep=""))
 
-# %% ../nbs/cli.ipynb #6b4734a9
+# %% ../nbs/cli.ipynb #9882c891
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's folder, or a shipped run's name.")]
 Data = Annotated[str | None, typer.Option(metavar="NAME|PATH", help="Default: the training data.")]
 Table = Annotated[str | None, typer.Option(metavar="FILE", help="Write the table into this .csv file.")]
@@ -134,24 +134,23 @@ def _open_run(name: str) -> Any:
 
 def _open_data(run: Any, data: str | None, masks: str | None, labels: str | None = None) -> Any:
     from devae.data.sources import label
-    from devae.run.identity import reopen
 
     if data is None and masks is not None:
         raise DevaeError("--masks goes with --data. Leave it out to use the training data.")
-    if data is None and labels is not None:
-        return reopen(run.loaded.record.data, labels)  # its own labels may be gone
-    return label(run.loaded.open_data(data, masks, labels), labels)
+    if data is None:
+        return None if labels is None else run.reopen(labels)  # its own labels may be gone
+    return label(run.open_data(data, masks, labels), labels)
 
 
 def _destination(out: str | None, endings: Sequence[str], run: Any, *inputs: Any) -> Path | None:
     from devae.core.files import user_path
-    from devae.run.codes import check_destination
+    from devae.run.code_files import check_destination
 
     if out is None:
         return None
     if (path := user_path(out)).suffix.lower() not in endings:
         raise DevaeError(f"Cannot write {path.name}. End the name in {' or '.join(endings)}.")
-    check_destination(path, run.loaded, *inputs)
+    check_destination(path, run, *inputs)
     return path
 
 
@@ -224,7 +223,7 @@ def inspect_command(
     _write_sheet(opened, path)
     print(f"\nWrote {_short(path)}")
 
-# %% ../nbs/cli.ipynb #9a2a4a61
+# %% ../nbs/cli.ipynb #ad201249
 def _train_and_tell(arguments: dict[str, Any], seeds: int) -> None:
     run = devae.train(**arguments)
     others = []
@@ -232,7 +231,8 @@ def _train_and_tell(arguments: dict[str, Any], seeds: int) -> None:
         arguments.update(seed=seed, out=run.path / "seeds" / str(seed))
         others.append(devae.train(**arguments))
     _print_scores(run.scores, run.record.data.factor_names, run.model.coordinates)
-    print(f"\nTrained for {sum(each.seconds for each in (run, *others)) / 60:.1f} minutes.")
+    seconds = sum(each.seconds for each in (run, *others))
+    print(f"\nTrained for {f'{seconds:.0f} seconds' if seconds < 120 else f'{seconds / 60:.1f} minutes'}.")
     if others:
         _tell(run.stability(others), None)
         print(f"See {_short(run.report())}.")
@@ -241,7 +241,7 @@ def _train_and_tell(arguments: dict[str, Any], seeds: int) -> None:
             f"See {_short(run.path) / 'traversals.png'} and the figures beside it, or ask for `devae report`."
         )
 
-# %% ../nbs/cli.ipynb #f37d8515
+# %% ../nbs/cli.ipynb #c025c5b6
 @app.command("train")
 def train_command(
     data: Annotated[
@@ -285,6 +285,10 @@ def train_command(
     recipe: Annotated[
         str | None, typer.Option(metavar="quick|paper", help="Minutes (default), or days.")
     ] = None,
+    until: Annotated[
+        str | None,
+        typer.Option(metavar="codes", help="End before the VAE. The same command without it goes on."),
+    ] = None,
     steps: Annotated[int | None, typer.Option(metavar="N", help="Schedules stretch to this length.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Fixes all randomness (default 0).")] = None,
     seeds: Annotated[
@@ -305,11 +309,11 @@ def train_command(
         "clusters": clusters, "covariates": covariates, "supervise": supervise, "method": method,
         "recipe": recipe, "steps": steps, "seed": seed, "device": device, "out": out, "axes": axes,
         "channels": channels, "intensity_range": intensity_range, "stretch": stretch,
-        "per_image": per_image or None,
+        "per_image": per_image or None, "until": until,
     }  # fmt: skip
     _train_and_tell(_with_overrides(flags, overrides or []), whole("--seeds", seeds, most=100))
 
-# %% ../nbs/cli.ipynb #0d1b370b
+# %% ../nbs/cli.ipynb #a39173d7
 @app.command("evaluate")
 def evaluate_command(
     run: RunArgument,
@@ -328,14 +332,14 @@ def evaluate_command(
 ) -> None:
     "Score a run, finished or not."
     loaded = _open_run(run)
-    scored = _open_data(loaded, data, masks, labels)
+    scored = _open_data(loaded, data, masks, labels) or loaded.open_data()
     scores = loaded.evaluate(scored, metrics, space, codes=codes)
     if as_json:
         print(json.dumps(scores))
     else:
         _print_scores(scores, scored.factor_names, loaded.model.coordinates)
 
-# %% ../nbs/cli.ipynb #198a45fb
+# %% ../nbs/cli.ipynb #59e201ed
 @app.command("encode")
 def encode_command(
     run: RunArgument,
@@ -349,9 +353,9 @@ def encode_command(
     axes: Axes = None,
 ) -> None:
     "Write each image's code, with its file's name."
-    from devae.run.codes import write_codes
+    from devae.run.code_files import write_codes
 
-    count = write_codes(_open_run(run).loaded, data, out, space, masks, labels, axes)
+    count = write_codes(_open_run(run), data, out, space, masks, labels, axes)
     print(f"Wrote {count:,} codes to {out}.")
 
 
@@ -365,9 +369,9 @@ def align_command(
     "Write the images with each object centred, upright and at one size."
     from devae.run.aligning import write_aligned
 
-    print(f"Wrote {write_aligned(_open_run(run).loaded, data, out, masks):,} aligned images to {out}.")
+    print(f"Wrote {write_aligned(_open_run(run), data, out, masks):,} aligned images to {out}.")
 
-# %% ../nbs/cli.ipynb #72f080db
+# %% ../nbs/cli.ipynb #f780febe
 @app.command("associations")
 def associations_command(
     run: RunArgument,
@@ -384,7 +388,7 @@ def associations_command(
 ) -> None:
     "List the latents that go with a label beyond chance. With --out, write every pair."
     path = _destination(out, [".csv"], loaded := _open_run(run), data, labels)
-    given = _open_data(loaded, data, masks, labels) if data or labels or masks else None
+    given = _open_data(loaded, data, masks, labels)
     table = loaded.associations(given, kinds=dict(each.rpartition("=")[::2] for each in kinds or ()))
     _tell(table if path else table[table.significant].sort_values("strength", ascending=False), path)
 

@@ -5,13 +5,11 @@
 # %% auto #0
 __all__ = ['neighbour_weights', 'top_eigenvectors', 'count_first_order', 'largest_factors', 'local_components', 'next_factors']
 
-# %% ../../nbs/factors/graph.ipynb #14ad71b4
+# %% ../../nbs/factors/graph.ipynb #53e067a3
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from .coordinates import Coordinates, redundancy, to_coordinates
-from ..features.pixels import principal_axes
 
 # %% ../../nbs/factors/graph.ipynb #b3fda23c
 def neighbour_weights(points: Tensor, fraction: float) -> Tensor:
@@ -39,14 +37,10 @@ def count_first_order(rates: Tensor) -> int:
     gaps = (rates[1:] / rates[:-1])[rates[:-1] < 1.9 * rates[0]]
     return int((gaps >= gaps.max().clamp(max=1.15)).nonzero()[-1]) + 1
 
-# %% ../../nbs/factors/graph.ipynb #4829a0ef
-def largest_factors(images: Tensor) -> Coordinates:
-    "A coordinate for each of the factors that change `images` most."
-    views = []
-    for pixels in (images.flatten(1), functional.normalize(images.flatten(1))):
-        axes, spread = principal_axes(pixels, 64)
-        views.append((pixels - pixels.mean(0)) @ axes / spread.norm().clamp(min=1e-3))
-    values, vectors = top_eigenvectors(neighbour_weights(torch.cat(views, dim=1), 0.01), 12)
+# %% ../../nbs/factors/graph.ipynb #14ed1f50
+def largest_factors(points: Tensor) -> Coordinates:
+    "A coordinate for each of the factors that move `points` most."
+    values, vectors = top_eigenvectors(neighbour_weights(points, 0.01), 12)
     rates = -values[1:].clamp(1e-6, 1 - 1e-6).log()
     return to_coordinates(vectors[:, 1 : 1 + count_first_order(rates)])
 

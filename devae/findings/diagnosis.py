@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Finding', 'with_one_next_step', 'check_overfitting', 'check_collapse', 'check_reconstruction', 'check_rotation',
-           'describe_labels', 'describe_stability']
+           'describe_labels', 'describe_search', 'describe_stability']
 
 # %% ../../nbs/findings/diagnosis.ipynb #28db0637
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -114,7 +114,7 @@ def check_rotation(fractions: Sequence[float]) -> Iterator[Finding]:
             ("pose",),
         )
 
-# %% ../../nbs/findings/diagnosis.ipynb #c70c18f0
+# %% ../../nbs/findings/diagnosis.ipynb #275cd5da
 def _some(items: Iterable[str]) -> str:
     listed = list(items)
     return ", ".join(listed[:8]) + f" and {len(listed) - 8:,} more" * (len(listed) > 8)
@@ -137,6 +137,14 @@ def describe_labels(
             for label, latent, strength in followed
         )
         yield Finding(f"Beyond chance, {_some(pairs)}.", terms=("association",))
+
+
+def describe_search(agreement: Mapping[str, float]) -> Finding:
+    "Which latents the search gave, from each one's `agreement` with its other starts; negative without any."
+    problem = f"The search found {_some(agreement) or 'no further factor'}."
+    if doubtful := [name for name, value in agreement.items() if 0 <= value < 0.8]:
+        problem += f" Its other starts did not find {_some(doubtful)}."
+    return Finding(problem, terms=("search",))
 
 
 def describe_stability(reproduces: Mapping[str, bool], runs: int) -> Iterator[Finding]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['rising', 'space_weights', 'sample_spaces', 'tail_cost', 'DeVAEOptions', 'DeVAE']
 
-# %% ../../nbs/methods/decremental.ipynb #a6c9bafd
+# %% ../../nbs/methods/decremental.ipynb #a39bc7f9
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,13 +16,11 @@ from torch import Tensor
 
 from ..core.checks import choice, number, positive, setting
 from ..core.errors import DevaeError
-from .experimental.independence import dependence
 from .opening import kl_weights
 from .protocol import Method
 from .stage import Stage
 from ..model.ablations import LINKS
 from ..model.autoencoder import Model
-from ..model.bottleneck import ACTIVE_KL
 
 # %% ../../nbs/methods/decremental.ipynb #124864e7
 def rising(name: str, value: Any) -> tuple[float, ...]:
@@ -58,7 +56,7 @@ def tail_cost(mean: Tensor, logvar: Tensor) -> Tensor:
     squared, excess = mean.square(), logvar.expm1()
     return (squared.square() + 6 * squared * excess + 3 * excess.square()) / 12
 
-# %% ../../nbs/methods/decremental.ipynb #0a1a745b
+# %% ../../nbs/methods/decremental.ipynb #5e86984c
 @dataclass(frozen=True)
 class DeVAEOptions:
     "DeVAE's own settings. The defaults are the paper's."
@@ -82,9 +80,8 @@ class DeVAEOptions:
         among=LINKS,
     )
     tails: float = setting(0.0, "How much lighter the prior's tails are than a Gaussian's.", number, most=2)
-    independence: float = setting(0.0, "The weight of a penalty on dependent latents.", number, most=1e30)
 
-# %% ../../nbs/methods/decremental.ipynb #a353d748
+# %% ../../nbs/methods/decremental.ipynb #955eb906
 class DeVAE(Method):
     "The variational autoencoder with a decremental information bottleneck."
 
@@ -129,11 +126,4 @@ class DeVAE(Method):
             loss = loss_in(
                 sample_spaces(self.weights, len(images) if self.options.estimator == "image" else 1)
             )
-        if self.options.independence:
-            with torch.no_grad():
-                activity = (
-                    bottleneck.cost(*model.spaces.forward(*output, self.spaces - 1)).mean(0) / ACTIVE_KL
-                )
-            with torch.autocast(images.device.type, enabled=False):
-                loss = loss + self.options.independence * dependence(first[0], activity.clamp(max=1))
         return loss

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['QLAEOptions', 'QLAE']
 
-# %% ../../nbs/methods/quantised.ipynb #e22ae21a
+# %% ../../nbs/methods/quantised.ipynb #7e46501a
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, cast
@@ -18,7 +18,7 @@ from ..core.errors import DevaeError
 from .protocol import Method
 from .stage import Stage
 from ..model.autoencoder import Model
-from ..model.codebook import LARGEST_CODEBOOK, Codebook, nearest
+from ..model.codebook import LARGEST_CODEBOOK, Codebook
 
 # %% ../../nbs/methods/quantised.ipynb #51ba4f8e
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ _RECIPES: dict[str, dict[str, Any]] = {
     "quick": {"balance": 1.0, "weight_decay": 1.0, "gradient_clip": 1.0},
 }
 
-# %% ../../nbs/methods/quantised.ipynb #e00588c5
+# %% ../../nbs/methods/quantised.ipynb #18e51867
 class QLAE(Method):
     "The quantised-latent autoencoder."
 
@@ -55,7 +55,7 @@ class QLAE(Method):
     options: QLAEOptions
 
     def configure_opening(self, settings: Mapping[str, Any]) -> None:
-        if named := [name for name in ("start_beta", "stagger", "revive", "align") if settings.get(name)]:
+        if named := [name for name in ("start_beta", "stagger", "revive") if settings.get(name)]:
             raise DevaeError(
                 f"QLAE's latents are quantised, and only Gaussian ones can use {', '.join(named)}. "
                 "Leave that out: QLAE is regularised by weight_decay."
@@ -67,7 +67,7 @@ class QLAE(Method):
 
     def loss(self, model: Model, images: Tensor, stage: Stage) -> Tensor:
         codebook, (z, _) = cast(Codebook, model.bottleneck), model.encoder_output(images)
-        snapped = nearest(z.detach(), codebook.values)
+        snapped = codebook.snap(z.detach())
         codebook.record_usage(snapped)
         error = model.error(snapped.detach() + (z - z.detach()), images).mean() / images[0].numel()
         quantisation, commitment = mse_loss(snapped, z.detach()), mse_loss(z, snapped.detach())

@@ -25,7 +25,7 @@ def sample(mean: Tensor, logvar: Tensor, generator: torch.Generator | None = Non
     noise = torch.randn_like(mean) if generator is None else torch.randn(mean.shape, generator=generator)
     return mean + (0.5 * logvar).exp() * noise.to(mean)
 
-# %% ../../nbs/model/bottleneck.ipynb #f70824eb
+# %% ../../nbs/model/bottleneck.ipynb #0cc613d2
 ACTIVE_KL = 0.5  # nats; the threshold that the DeVAE paper uses to choose the latents for its traversals
 
 
@@ -34,6 +34,7 @@ class Bottleneck(nn.Module, ABC):
 
     is_discrete: bool = False  # whether `sample` has no noise, and gives each latent one of a few values
     prior_std: float = 1.0  # the standard deviation that a latent in use is expected to have
+    given: int = 0  # how many of the first latents are given, with a variance of 1; the model sets it
 
     def __init__(self, latents: int) -> None:
         super().__init__()

@@ -27,7 +27,7 @@ def surprise(codes: Tensor, values: Tensor) -> Tensor:
         frequency = torch.where(codes == value, (codes == value).float().mean(0), frequency)
     return frequency.reciprocal().log()
 
-# %% ../../nbs/model/codebook.ipynb #a34dd97c
+# %% ../../nbs/model/codebook.ipynb #1cf5f600
 LARGEST_CODEBOOK = 256
 
 
@@ -43,25 +43,37 @@ class Codebook(Bottleneck):
         self.values = nn.Parameter(torch.linspace(-0.5, 0.5, codebook_size).repeat(latents, 1))
         self.register_buffer("usage", torch.full_like(self.values, 1e-9))  # even, until the first batch
 
+    def _units(self) -> Tensor:
+        "What brings each latent to the scale of the values."
+        return torch.where(
+            torch.arange(self.latents, device=self.values.device) < self.given, self.prior_std, 1
+        )
+
+    def snap(self, z: Tensor) -> Tensor:
+        "`z` with each learned latent at its nearest value. The gradient goes to the values."
+        return torch.cat([z[:, : self.given], nearest(z, self.values)[:, self.given :]], 1)
+
     def sample(self, mean: Tensor, logvar: Tensor, generator: torch.Generator | None = None) -> Tensor:
-        return nearest(mean.detach(), self.values.detach()) + (mean - mean.detach())
+        return self.snap(mean).detach() + (mean - mean.detach())
 
     def cost(self, mean: Tensor, logvar: Tensor) -> Tensor:
-        return surprise(self.sample(mean, logvar), self.values)
+        return surprise(nearest(mean * self._units(), self.values) + 0 * mean, self.values)
 
     @torch.no_grad()
     def record_usage(self, codes: Tensor) -> None:
         "Count the quantised `codes` of a training batch."
-        self.usage.lerp_((codes[..., None] == self.values).float().mean(0), 0.05)
+        self.usage.lerp_(
+            (nearest(codes * self._units(), self.values)[..., None] == self.values).float().mean(0), 0.05
+        )
 
     def sample_prior(self, count: int, generator: torch.Generator) -> Tensor:
         chosen = torch.multinomial(self.usage.cpu(), count, replacement=True, generator=generator)
-        return self.values.detach().cpu().gather(1, chosen).T.contiguous()
+        return self.values.detach().cpu().gather(1, chosen).T.contiguous() / self._units().cpu()
 
     def traversal_ends(self) -> Tensor:
         used = self.usage > 1e-3 * self.usage.sum(1, keepdim=True)
         ends = self.values.where(used, torch.inf).amin(1), self.values.where(used, -torch.inf).amax(1)
-        return torch.stack(ends, dim=1).detach().cpu()
+        return (torch.stack(ends, dim=1) / self._units()[:, None]).detach().cpu()
 
 
 BOTTLENECKS["codebook"] = Codebook

@@ -45,7 +45,7 @@ def compare_spaces(means: Sequence[NDArray[np.float64]], factors: NDArray[Any] |
     table["holds"] = (table.filter(like="change") <= TOLERANCE).all(axis=1)
     return table.rename_axis("space")
 
-# %% ../../nbs/model/invariance.ipynb #66a83a8f
+# %% ../../nbs/model/invariance.ipynb #aac4536a
 @torch.no_grad()
 def check_invariance(
     model: Model, mean: Tensor, logvar: Tensor, factors: NDArray[Any] | None
@@ -53,6 +53,7 @@ def check_invariance(
     "`compare_spaces` for the encoder's `mean` and `logvar`, mapped into each space of `model`."
     chain = deepcopy(model.spaces).cpu().double()
     spaces = range(model.architecture.spaces)
+    (latents, named), logvar = model.split(mean.double()), model.split(logvar.double())[0]
     return compare_spaces(
-        [chain(mean.double(), logvar.double(), space)[0].numpy() for space in spaces], factors
+        [torch.cat([chain(latents, logvar, i)[0], named], 1).numpy() for i in spaces], factors
     )

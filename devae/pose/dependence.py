@@ -59,14 +59,17 @@ def pose_fractions(encode: Callable[[Tensor], Tensor], images: Tensor, turns: bo
         for name, change in changes.items()
     }
 
-# %% ../../nbs/pose/dependence.ipynb #ba847f65
-def resolution_fractions(encode: Callable[[Tensor], Tensor], batches: Sequence[Tensor]) -> Tensor:
-    "The fraction of each latent's variance that is due to the size at which an object is shown."
+# %% ../../nbs/pose/dependence.ipynb #d5514d72
+def resolution_fractions(
+    encode: Callable[[Tensor], Tensor], batches: Sequence[Tensor], turns: bool = False, shrinks: bool = True
+) -> Tensor:
+    "The fraction of each latent's variance that is due to the size, or the angle, at which an object is shown."
     codes, changes = [], []
     for images in batches:
         radius = locate(_on_square(images)[1])[1]
         zoom, still = (radius.roll(1) / radius).clamp(max=1), radius.new_zeros(len(images), 2)
-        shrunk = reposed(images, still[:, 0], still, zoom)
+        angles = turns * torch.arange(len(images), device=images.device) * 2.4  # the golden angle
+        shrunk = reposed(images, angles, still, zoom if shrinks else 1)
         codes.append(encode(images))
         changes.append(encode(shrunk.round() if images.equal(images.round()) else shrunk) - codes[-1])
     # No halving here: only half of the objects have changed.

@@ -24,24 +24,22 @@ def mirror_axis(polar: Tensor) -> Tensor:
     skew = (areas * mass * (rings[:, None] * (spokes - lean).cos()) ** 3).sum()
     return lean + math.pi * (skew > 0)
 
-# %% ../../nbs/pose/upright.ipynb #f16c28d6
+# %% ../../nbs/pose/upright.ipynb #b0f22bf3
 class Conventions(nn.Module):
     "How the decoder's image of each of `count` clusters differs from the upright one."
 
     lean: Tensor
     mirrored: Tensor
-    size: Tensor
 
     def __init__(self, count: int) -> None:
         super().__init__()
-        for name, value in (("lean", 0.0), ("mirrored", 0.0), ("size", 1.0)):
-            self.register_buffer(name, torch.full((count,), value))
+        for name in ("lean", "mirrored"):
+            self.register_buffer(name, torch.zeros(count))
 
     def fit(self, pose: Pose, cluster: Tensor, typical: Tensor, parts: tuple[str, ...]) -> None:
         "From the `pose` and the `cluster` of some images, and the `typical` polar image of each cluster."
         for each in cluster.unique().tolist():
-            _, radius, angle, flip = (values[cluster == each] for values in pose)
-            self.size[each] = (radius.log().mean() - pose.radius.log().mean()).exp()
+            angle, flip = pose.angle[cluster == each], pose.flip[cluster == each]
             self.mirrored[each] = mirrored = flip.mean().round()
             if "angle" in parts:
                 cos, sin = angle[flip == mirrored].cos().mean(), angle[flip == mirrored].sin().mean()
@@ -52,12 +50,10 @@ class Conventions(nn.Module):
         "A pose of the decoder's image, as a pose of the upright one. The angle is from -π to π."
         angle = pose.angle + (1 - 2 * pose.flip) * self.lean[cluster]
         angle = angle - 2 * math.pi * (angle / (2 * math.pi)).round()
-        return Pose(
-            pose.centre, pose.radius / self.size[cluster], angle, (pose.flip - self.mirrored[cluster]).abs()
-        )
+        return Pose(pose.centre, pose.radius, angle, (pose.flip - self.mirrored[cluster]).abs())
 
     def to_decoder(self, pose: Pose, cluster: Tensor) -> Pose:
         "The inverse of `from_decoder`."
         flip = (pose.flip - self.mirrored[cluster]).abs()
         angle = pose.angle - (1 - 2 * flip) * self.lean[cluster]
-        return Pose(pose.centre, pose.radius * self.size[cluster], angle, flip)
+        return Pose(pose.centre, pose.radius, angle, flip)

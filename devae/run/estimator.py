@@ -88,7 +88,7 @@ class _Layout:
         values = values.movedim(1, 3) if self._channels_last else values
         return np.asarray(values.numpy().reshape(-1, *self.row) * self.span + self.low)
 
-# %% ../../nbs/run/estimator.ipynb #2433337a
+# %% ../../nbs/run/estimator.ipynb #260a2221
 class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer from images to their codes. It never looks at `y`.
 
@@ -155,7 +155,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @torch.no_grad()
     def transform(self, X: Any) -> NDArray[np.float32]:
         "The codes of the images `X`: the latents, and then any pose and cluster."
-        return torch.cat([self.model_.encode(images)[0] for images in self._batches(X)]).numpy()
+        return torch.cat([self.model_.code(images)[0] for images in self._batches(X)]).numpy()
 
     @memory_errors("for inverse_transform")
     @torch.no_grad()

@@ -8,8 +8,9 @@ __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL'
            'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
            'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
 
-# %% ../../nbs/run/evaluation.ipynb #b12c029d
+# %% ../../nbs/run/evaluation.ipynb #64d5bafa
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,17 +21,16 @@ from torch import Tensor
 
 from ..core.checks import choice
 from ..core.errors import DevaeError
-from ..data.dataset import Dataset, label_table
+from ..data.dataset import Dataset
 from ..metrics.inputs import Matrix, Rows, ScoreInput, UndefinedError
 from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
 from ..metrics.spearman import best_spearman
-from ..model.autoencoder import Model
-from ..model.covariates import covariate_numbers
+from ..model.autoencoder import NEEDS_VAE, Model
 from ..model.invariance import check_invariance
-from ..model.structured import StructuredModel
+from .known_labels import covariates_of
 
-# %% ../../nbs/run/evaluation.ipynb #700bb99d
+# %% ../../nbs/run/evaluation.ipynb #f1de9760
 FIRST, LAST = slice(10_000), slice(10_000, None)
 
 
@@ -71,20 +71,14 @@ def _batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterato
 
 def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:
     "The images at `indices`, in batches. Until the next, `model` decodes with the batch's covariates."
-    described, table = model.architecture.covariates, label_table(data)
-    for name in (names := [each["name"] for each in described]):
-        if name not in table:
-            raise DevaeError(
-                f"Reconstructing {data.name} needs the run's covariate {name!r}. Pass labels with it."
-            )
-    numbers = covariate_numbers(described, table[names].iloc[indices], len(indices))
+    numbers = covariates_of(data, model.architecture.covariates)[indices]
     for images, part in zip(
         _batches(model, data, indices), numbers.split(inference_batch_size(model)), strict=False
     ):
         with model.told(part):
             yield images
 
-# %% ../../nbs/run/evaluation.ipynb #91030ead
+# %% ../../nbs/run/evaluation.ipynb #0b4d0ee3
 @torch.no_grad()
 def posteriors_at(model: Model, data: Dataset, rows: NDArray[np.int64], space: int = 0) -> Tensor:
     "The means and the log-variances (2, rows, code) of the images at `rows`, on the CPU."
@@ -92,7 +86,7 @@ def posteriors_at(model: Model, data: Dataset, rows: NDArray[np.int64], space: i
     posteriors = torch.empty(2, len(rows), model.architecture.latents + len(model.coordinates))
     parts = posteriors.split(inference_batch_size(model), dim=1)
     for part, images in zip(parts, _batches(model, data, rows), strict=True):
-        part.copy_(torch.stack(model.encode(images, space)))
+        part.copy_(torch.stack(model.code(images, space)))
     return posteriors
 
 
@@ -102,9 +96,7 @@ def scored_posteriors(
 ) -> tuple[Tensor, Tensor]:
     "The means and log-variances of the scored images, on the CPU. With no `space`, the encoder's raw output."
     batches = _batches(model, data, _scored_rows(data, part=part))
-    means, logvars = zip(
-        *(model.encoder_output(x) if space is None else model.encode(x, space) for x in batches), strict=True
-    )
+    means, logvars = zip(*(model.code(images, space) for images in batches), strict=True)
     return torch.cat(means).cpu(), torch.cat(logvars).cpu()
 
 
@@ -132,7 +124,7 @@ def why_unavailable(name: str, data: Dataset, has_labels: bool, has_validation: 
         return f"{name} needs labels that vary, and {data.name} has none. Pass labels."
     return None
 
-# %% ../../nbs/run/evaluation.ipynb #1bd18229
+# %% ../../nbs/run/evaluation.ipynb #16855a44
 def _with_labels(data: Dataset, parts: list[Tensor], discrete: bool) -> ScoreInput:
     "The codes of the first scored images, and perhaps of the last."
     codes = torch.cat(parts).double().numpy()
@@ -143,26 +135,27 @@ def _with_labels(data: Dataset, parts: list[Tensor], discrete: bool) -> ScoreInp
 
 def _sample(model: Model, mean: Tensor, logvar: Tensor, seed: int) -> Tensor:
     generator = torch.Generator().manual_seed(seed)
-    return model.bottleneck.sample(mean.to(model.device), logvar.to(model.device), generator).cpu()
+    return model.sample(mean.to(model.device), logvar.to(model.device), generator).cpu()
 
 
 def _mean_cost(model: Model, mean: Tensor, logvar: Tensor) -> Tensor:
-    return model.bottleneck.cost(mean.to(model.device), logvar.to(model.device)).cpu().double().mean(0)
+    return model.cost(mean.to(model.device), logvar.to(model.device)).cpu().double().mean(0)
 
 
 def _error_among(model: Model, data: Dataset, among: NDArray[np.bool_], space: int) -> float:
     noise = torch.Generator().manual_seed(0)
     errors = [
-        model.error(model.bottleneck.sample(*model.encode(images, space), noise), images, space)
+        model.image_error(model.sample(*model.code(images, space), noise), images, space)
         for images in told_batches(model, data, _scored_rows(data, among))
     ]
     return torch.cat(errors).mean().item()
 
-# %% ../../nbs/run/evaluation.ipynb #8853cb9b
+# %% ../../nbs/run/evaluation.ipynb #fa5056fd
 def squared_error(model: Model, data: Dataset, validation: NDArray[np.bool_] | None, space: int) -> float:
-    rows = _scored_rows(data, validation)
+    rows, linear = _scored_rows(data, validation), model.factors.linear
+    reconstruct = linear.reconstruct if linear.is_fitted else partial(model, space=space)
     errors = (
-        (model(images, space) - images).square().sum().item() for images in told_batches(model, data, rows)
+        (reconstruct(images) - images).square().sum().item() for images in told_batches(model, data, rows)
     )
     return float(sum(errors) / len(rows))
 
@@ -181,12 +174,12 @@ def neighbours_and_queries(
         raise DevaeError(f"{name} {error}. Leave it out, or label more images of {data.name}.") from error
     return neighbours, queries
 
-# %% ../../nbs/run/evaluation.ipynb #276ba12e
+# %% ../../nbs/run/evaluation.ipynb #a604ef7f
 def _active_codes(
     model: Model, data: Dataset, space: int, codes: str, costs: Sequence[float]
 ) -> Callable[[NDArray[np.int64]], Matrix]:
     "A function from the indices of images to their codes, in the latents that are active at these `costs`."
-    active, known = model.bottleneck.active(costs), dict[bytes, Matrix]()
+    active, known = model.active(costs), dict[bytes, Matrix]()
 
     def codes_of(rows: NDArray[np.int64]) -> Matrix:
         if (key := rows.tobytes()) not in known:  # each number of neighbours asks for the same images
@@ -197,17 +190,20 @@ def _active_codes(
 
     return codes_of
 
-# %% ../../nbs/run/evaluation.ipynb #1d2e2166
+# %% ../../nbs/run/evaluation.ipynb #919371d0
 def without_pose(model: Model, codes: Matrix) -> Matrix:
     "What makes two objects alike: their latents, their scale on the latents' footing, and their cluster."
-    if not isinstance(model, StructuredModel):
+    if not model.coordinates:
         return codes
     latents, named = np.split(codes, [codes.shape[1] - len(model.coordinates)], axis=1)
     columns, parts = dict(zip(model.coordinates, named.T, strict=True)), [latents]
     if "scale" in columns:
-        parts.append(np.log(columns["scale"])[:, None] / model.scale_spread)
-    if "cluster" in columns and model.content.clusters is not None:
-        parts.append(3 * np.eye(model.content.clusters.count)[columns["cluster"].astype(int)])
+        spread = (
+            model.quantiles[84, 2] / model.quantiles[16, 2]
+        ).log().item() / 2  # about the log's deviation
+        parts.append(np.log(columns["scale"])[:, None] / max(spread, 0.05))
+    if "cluster" in columns:
+        parts.append(3 * np.eye(model.factors.clusters.count)[columns["cluster"].astype(int)])
     return np.concatenate(parts, axis=1)
 
 
@@ -228,7 +224,7 @@ def _score_by_label(
     rows, values = _scored_rows(data), data.factors if data.label_values is None else data.label_values
     return best_spearman(codes_of(rows), values[rows].astype(np.float64))
 
-# %% ../../nbs/run/evaluation.ipynb #9dda8e63
+# %% ../../nbs/run/evaluation.ipynb #2f54e993
 @torch.no_grad()
 def evaluate(
     model: Model,
@@ -241,18 +237,23 @@ def evaluate(
 ) -> dict[str, Any]:
     "The named `metrics` of `model` on `data`, or those of the `default` ones that are available."
     available = data, scored_factors(data) is not None, validation is not None
+    lacking = () if model.has_decoder else (*MODEL_SCORES, *BY_SPLIT)
     if metrics is None:
-        names = [name for name in default if not why_unavailable(name, *available)]
+        names = [name for name in default if not why_unavailable(name, *available) and name not in lacking]
     else:
         names = metric_names(metrics, KNOWN)
     for name in names:
-        if reason := why_unavailable(name, *available):
+        if (
+            reason := f"{name} needs the VAE. {NEEDS_VAE}"
+            if name in lacking
+            else why_unavailable(name, *available)
+        ):
             raise DevaeError(reason)
     choice("kind of codes", codes, ("means", "samples"))
 
     mean, logvar = scored_posteriors(model, data, space)
     z, per_latent = _sample(model, mean, logvar, seed=0), _mean_cost(model, mean, logvar)
-    if not per_latent.isfinite().all():
+    if not (per_latent if model.has_decoder else mean).isfinite().all():
         raise DevaeError(
             f"The model's codes for {data.name} are not finite. Train with a lower learning_rate."
         )
@@ -261,7 +262,7 @@ def evaluate(
         batches = told_batches(model, data, _scored_rows(data))
         pairs = zip(z.to(model.device).split(inference_batch_size(model)), batches, strict=True)
         scores["reconstruction"] = sum(
-            model.error(part, images, space).sum().item() for part, images in pairs
+            model.image_error(part, images, space).sum().item() for part, images in pairs
         ) / len(z)
     if "squared_error" in names:
         scores["squared_error"] = squared_error(model, data, validation, space)
@@ -276,7 +277,9 @@ def evaluate(
     if set(wanted) - set(COUNTING) and len(_scored_rows(data, part=LAST)):
         last = scored_posteriors(model, data, space, LAST)
         chosen.append(last[0] if codes == "means" else _sample(model, *last, seed=1))
-    rows = _with_labels(data, chosen, model.bottleneck.is_discrete and not model.architecture.pose)
+    rows = _with_labels(
+        data, chosen, model.bottleneck.is_discrete and not (model.architecture.pose or model.factors.count)
+    )
     scores |= measure(rows, wanted, strict=metrics is not None)
     return {name: scores[name] for name in names if name in scores}
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #37781800
+# %% ../../nbs/run/exploring.ipynb #dcb626bd
 import os
 import re
 import tempfile
@@ -23,12 +23,15 @@ from ..core.tables import write_csv
 from ..data.new_images import prepared_batches
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
-from .browsing import Sample
+from .browsing import Gallery
+from .codes import codes_of, has_stored_codes
 from .evaluation import example_images
 from .figures import describe_latents, ranked_examples
 from .identity import preparation_of
+from .searching import nearest_rows, outlier_rows
 from .seeds import unstable_latents
 from .trained import Run, load, pretrained
+from ..store.codes import Codes
 from ..views.explorer.adapter import Found
 from ..views.maps import Map
 
@@ -66,55 +69,63 @@ def _heading(run: Run, among: Sequence[Run]) -> str:
     facts = [run.record.method] * (run.record.method not in run.path.name) + differing[:3]
     return f"{Path(*parts[-depth:]).as_posix()}: {', '.join(facts)}".removesuffix(": ")
 
-# %% ../../nbs/run/exploring.ipynb #f70cad1d
+# %% ../../nbs/run/exploring.ipynb #d9849bcc
 def _lowest_and_highest(values: Tensor) -> list[int]:
     order, half = values.argsort().tolist(), min(8, max(1, len(values) // 2))
     return order[:half] + order[-half:]
 
 
-def _found(sample: Sample, points: list[int], remarks: Sequence[str]) -> Found:
+def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[str]) -> Found:
     captions = [
-        f"{sample.numbers[point]}" + f": {sample.names[point]}" * (sample.names.name == "file") + remark
+        f"{codes.rows[point]}" + f": {codes.names[point]}" * (codes.names.name == "file") + remark
         for point, remark in zip(points, remarks, strict=True)
     ]
-    searched = f"{sample.total:,} images"
-    if len(sample.data) < sample.total:
-        searched = f"a random {len(sample.data):,} of {searched}"
-    return sample.data.images(points), captions, f"Out of {searched}; each has its number."
+    searched = f"a random {len(codes):,} of " * (len(codes) < codes.total) + f"{codes.total:,} images"
+    note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
+    return gallery.images(codes.rows[points]), captions, note
 
-# %% ../../nbs/run/exploring.ipynb #b2817665
+# %% ../../nbs/run/exploring.ipynb #d94b9152
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
     def __init__(self, run: Run, data: Any = None, among: Sequence[Run] = ()) -> None:
-        self.run, self.data = run, None if data is None else run.loaded.open_data(data)
-        run.loaded.mention_unfinished("explore", "encode", "decode")
+        self.run, self.data = run, None if data is None else run.open_data(data)
+        run.mention_unfinished()
         self.name, self.limit = _heading(run, among), 10_000
-        self.samples: dict[int, Sample] = {}
+        self.galleries: dict[int, Gallery] = {}
         self.count = run.record.data.count if self.data is None else len(self.data)
         # Parallel spaces are not tied, so a code of space 0 means nothing in the others.
-        self.spaces = 1 if run.record.architecture.link == "parallel" else run.record.architecture.spaces
-        latents = describe_latents(run.loaded)
+        self.spaces = run.model.architecture.spaces // run.model.heads
+        latents = describe_latents(run)
         self.kl: Sequence[float] = latents.kl
         self.active: Sequence[bool] = latents.active
-        self.unstable: Sequence[bool] = unstable_latents(run.loaded)
+        self.unstable: Sequence[bool] = unstable_latents(run)
         self.covariates: Sequence[Mapping[str, Any]] = run.model.architecture.covariates
         self.told: dict[str, Any] = {}
         self.coordinates: Sequence[str] = run.model.coordinates
-        self.ends = run.model.bottleneck.traversal_ends()
-        self.examples = ranked_examples(run.loaded, None if self.data is None else example_images(self.data))
+        self.ends = run.model.traversal_ends()
+        self.caption = "Decoded by the model" if run.model.has_decoder else "The nearest real image"
+        self.remark = "" if run.model.has_decoder else self._gallery().missing
+        examples = run.saved_examples if self.data is None else example_images(self.data)
+        self.examples = (
+            self._gallery().images([0])
+            if self.remark and examples is None
+            else ranked_examples(run, examples)
+        )
 
     def encode(self, image: Tensor) -> Tensor:
         return self.run.encode(image[None])[0][0]
 
     @torch.no_grad()
     def decode(self, codes: Tensor, space: int = 0) -> Tensor:
-        codes = codes.to(self.run.model.device)
-        codes = self.run.model.spaces(codes, codes, space)[0] if space else codes
+        if not (model := self.run.model).has_decoder:
+            return self._gallery().like(codes)
+        latents, named = model.split(codes.to(model.device))
+        codes = torch.cat([model.spaces(latents, latents, space)[0], named], 1) if space else codes
         return self.run.decode(codes, space, covariates=self.told)
 
     def sample_prior(self, count: int, generator: torch.Generator) -> Tensor:
-        return self.run.model.bottleneck.sample_prior(count, generator)
+        return self.run.model.sample_prior(count, generator)
 
     def preprocess(self, image: Tensor) -> Tensor:
         return _prepared(self.run, image[None])
@@ -123,43 +134,53 @@ class RunAdapter:
         return _read_upload(self.run, name, content)
 
     def image(self, number: int) -> Tensor:
-        return self.run.loaded.open_data(self.data).images([number])[0]
+        return self.run.open_data(self.data).images([number])[0]
 
-    def _sample(self) -> Sample:
-        if self.limit not in self.samples:
-            self.samples[self.limit] = Sample(
-                self.run.loaded, self.run.loaded.open_data(self.data), self.limit
-            )
-        return self.samples[self.limit]
+    def _gallery(self) -> Gallery:
+        return self.galleries.setdefault(self.limit, Gallery(self.run, self.data, self.limit))
+
+    def _most(self) -> int | None:
+        "Stored codes are searched whole."
+        return None if has_stored_codes(self.run, self.data) else self.limit
+
+    def thumbnails(self, rows: Sequence[int]) -> Tensor:
+        return self._gallery().images(rows)
 
     def extremes(self, latent: int) -> Found:
         try:
-            sample = self._sample()
+            codes = codes_of(self.run, self.data, self._most())
         except DevaeError as error:
-            if self.run.loaded.saved_examples is None:
+            if self.run.saved_examples is None:
                 raise
             ends = _lowest_and_highest(self.run.encode(self.examples)[0][:, latent])
             return self.examples[ends], [""] * len(ends), f"These are only the run's examples. {error}"
-        points = _lowest_and_highest(sample.values(latent))
-        return _found(sample, points, [""] * len(points))
+        points = _lowest_and_highest(codes.means[:, latent])
+        return _found(self._gallery(), codes, points, [""] * len(points))
 
     def nearest(self, code: Tensor) -> Found:
-        distances, points = self._sample().nearest(code, 12)
-        return _found(self._sample(), points, [f" (distance {distance:.2f})" for distance in distances])
+        distances, points = nearest_rows(
+            self.run, codes := codes_of(self.run, self.data, self._most()), code[None], 12
+        )
+        return _found(
+            self._gallery(), codes, points[0].tolist(), [f" (distance {x:.2f})" for x in distances[0]]
+        )
 
     def outliers(self) -> Found:
-        top = self._sample().outliers[:12]
-        return _found(self._sample(), top.index.tolist(), [f" ({reason})" for reason in top.reason])
+        codes, scores = outlier_rows(self.run, self.data, self._most())
+        return _found(
+            self._gallery(), codes, scores.index[:12].tolist(), [f" ({x})" for x in scores.reason[:12]]
+        )
 
     def map(self) -> Map:
-        return self._sample().map()
+        self.remark = self._gallery().missing
+        return self._gallery().map()
 
     def titles(self) -> Sequence[str]:
-        return describe_latents(self.run.loaded).titles
+        return describe_latents(self.run).titles
 
     def rename(self, latent: int, name: str) -> str:
         self.run.rename(latent, name)
-        if self.run.loaded.names.stored:
+        if self.run.naming.stored:
             return "The name is saved with the run."
         return "This run is read-only. To keep the name, use “Save a copy of the run” in the Save tab."
 
@@ -169,7 +190,7 @@ class RunAdapter:
         return f"Saved {path}."
 
     def save_selection(self, points: Sequence[int]) -> str:
-        write_csv(path := _new_path(self.run, "selection.csv"), self._sample().table(points))
+        write_csv(path := _new_path(self.run, "selection.csv"), self._gallery().table(points))
         return f"Saved {len(points):,} rows in {path}."
 
     def save_copy(self) -> str:

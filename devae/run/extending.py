@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Loss', 'register_method']
 
-# %% ../../nbs/run/extending.ipynb #40e61d02
+# %% ../../nbs/run/extending.ipynb #36c0a891
 import inspect
 import math
 import re
@@ -17,7 +17,7 @@ from torch import Tensor
 
 from ..core.checks import flag, number, setting, whole
 from ..core.errors import DevaeError
-from ..methods.protocol import NEWER_NAMES, Method
+from ..methods.protocol import Method
 from ..methods.registry import BUILT_IN, METHODS
 from ..methods.stage import Stage
 from ..model.autoencoder import Model
@@ -59,7 +59,7 @@ def _from_function(function: Callable[..., Tensor]) -> type[Method]:
 
     return FromFunction
 
-# %% ../../nbs/run/extending.ipynb #af240df7
+# %% ../../nbs/run/extending.ipynb #0ee76f3a
 _RESERVED = ("link", "label", "space", "run", "error", "step", "factor", "kl", "mig", "reconstruction")
 Loss = TypeVar("Loss", bound=Callable[..., Any])
 
@@ -84,7 +84,7 @@ def register_method(name: str, loss: Loss) -> Loss:
     kind: Any = loss if is_class else _from_function(loss)
     if not is_dataclass(kind.Options) or not all("check" in each.metadata for each in fields(kind.Options)):
         raise DevaeError("Options must be a dataclass whose fields come from devae.core.checks.setting.")
-    taken = {*SHARED_NAMES, *inspect.signature(train).parameters, *_RESERVED} - NEWER_NAMES
+    taken = {*SHARED_NAMES, *inspect.signature(train).parameters, *_RESERVED}
     if clashes := taken & {each.name for each in fields(kind.Options)}:
         raise DevaeError(f"devae uses the name {min(clashes)} already. Rename yours.")
     METHODS[name] = kind

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['describe_data', 'chosen_intensities', 'preparation_of', 'reopen', 'describe_network', 'conflicts', 'other_settings',
-           'checked_record', 'require_same', 'is_false_start', 'claim_any_folder']
+           'checked_record', 'was_edited', 'require_same', 'claim_any_folder']
 
-# %% ../../nbs/run/identity.ipynb #8ab17a14
+# %% ../../nbs/run/identity.ipynb #4c04ee1c
 import hashlib
 import math
 import os
@@ -20,23 +20,20 @@ from typing import Any
 
 from torch import nn
 
-from ..core.checks import check_layout, configure
 from ..core.errors import DevaeError
 from ..core.files import BusyError
 from ..data.dataset import Dataset
 from ..data.new_images import read_again
 from ..data.preparation import FittedPreparation
 from ..data.sources import label
-from ..methods.protocol import NEWER_NAMES
 from ..model.layers import FirstConv
 from .fingerprints import is_edited
 from .recipes import RunSettings
 from .relabelling import has_labels, labels_differ, with_labels_of
 from ..store.folder import Checkpoint, RunFolder
-from ..store.record import DataRecord, Record
-from ..training.settings import Settings
+from ..store.record import FORMAT, DataRecord, Record, seal_of
 
-# %% ../../nbs/run/identity.ipynb #4a139527
+# %% ../../nbs/run/identity.ipynb #156dd4a8
 def describe_data(data: Dataset) -> DataRecord:
     "What a run records of `data`."
     unlabelled = DataRecord(data.name, len(data), data.digest, "", {}, [], [], data.preparation.to_dict())
@@ -57,16 +54,13 @@ def preparation_of(recorded: DataRecord) -> FittedPreparation:
         raise DevaeError(f"The run's run.json is damaged ({error}). Restore it from a copy.") from error
 
 
-def _misread(recorded: DataRecord) -> str:
-    is_early = "depth" not in recorded.preparation and Path(recorded.origin.get("source", "")).is_absolute()
-    return ", or the release that trained it misread its files (see the upgrade notes)" * is_early
-
-
 def reopen(recorded: DataRecord, labels: Any = None) -> Dataset:
     "The images that a run was trained on, with its labels as they are now, unless `labels` are given."
     remedy = "Pass the data to score the run on (data=, or --data)."
     if "source" not in recorded.origin:
-        raise DevaeError(f"The run was trained on data from memory, which it does not keep. {remedy}")
+        raise DevaeError(
+            f"The run does not know where its images are: they came from memory, or it is a copy without their path. {remedy}"
+        )
     origin, labelling = recorded.origin, recorded.origin.get("labels") if labels is None else labels
     try:
         found = read_again(
@@ -76,9 +70,7 @@ def reopen(recorded: DataRecord, labels: Any = None) -> Dataset:
     except DevaeError as error:
         raise DevaeError(f"The run's data cannot be opened. {error} Or else: {remedy}") from error
     if data is None:
-        raise DevaeError(
-            f"{recorded.name} has changed since the run was trained on it{_misread(recorded)}. {remedy}"
-        )
+        raise DevaeError(f"{recorded.name} has changed since the run was trained on it. {remedy}")
     were_given = recorded.labels_in_memory or (recorded.labels_digest and not has_labels(data))
     if labels is None and were_given and labels_differ(recorded, data):
         raise DevaeError(
@@ -98,7 +90,7 @@ def describe_network(network: nn.Module) -> str:
     shapes = [(name, tuple(tensor.shape)) for name, tensor in network.state_dict().items()]
     return f"{type(network).__name__} {hashlib.sha256(repr((layers, shapes)).encode()).hexdigest()[:8]}"
 
-# %% ../../nbs/run/identity.ipynb #699252e7
+# %% ../../nbs/run/identity.ipynb #bd87bd1f
 def _start(init: dict[str, Any]) -> str:
     return f"{init['path']} (weights {init['checksum'][:8]})" if init else "none"
 
@@ -113,13 +105,10 @@ def _edits(stored: Record, wanted: Record) -> Iterator[str]:
     for role in now.keys() & then.keys() - {"labels"}:
         if is_edited(then[role], now[role]):
             yield f"the code of its {role} has changed, or a value which that code uses"
-    same_columns = then.get("labels") == now.get("labels")
-    if "labels" in now and "labels" not in then:  # an earlier release has only the hash of all labels
-        same_columns = stored.data.labels_digest == wanted.data.labels_digest
-    if not same_columns or stored.labels_used != wanted.labels_used:
+    if then.get("labels") != now.get("labels") or stored.labels_used != wanted.labels_used:
         yield "training is given labels, and those labels have changed"
 
-# %% ../../nbs/run/identity.ipynb #b106ecad
+# %% ../../nbs/run/identity.ipynb #d0575624
 def conflicts(stored: Record, wanted: Record) -> list[str]:
     "How the request `wanted` differs from the `stored` one, in words."
     pairs = {name: (getattr(stored, name), getattr(wanted, name)) for name in ("method", "recipe", "seed")}
@@ -140,11 +129,10 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
     if stored.data.digest != wanted.data.digest:
         found.append(
             f"the data has changed: these are not the images of its {stored.data.name}, as it prepared them"
-            + _misread(stored.data)
         )
     return found or list(_edits(stored, wanted))
 
-# %% ../../nbs/run/identity.ipynb #925fa946
+# %% ../../nbs/run/identity.ipynb #61544a69
 def other_settings(stored: Record, wanted: Mapping[str, Any]) -> str:
     "The settings of the run `stored` that differ from the `wanted` ones, as text; empty if none does."
     then, found = {**RunSettings.from_values(stored.method, stored.recipe, {}), **stored.settings}, []
@@ -153,33 +141,25 @@ def other_settings(stored: Record, wanted: Mapping[str, Any]) -> str:
         are_numbers = isinstance(there, float) and isinstance(here, float)
         if there != here and not (are_numbers and math.isclose(there, here, rel_tol=1e-4)):
             found.append(f"{name}={there:g}" if isinstance(there, float) else f"{name}={there}")
-    return " ".join(found)
+    return " ".join([*found, *[f"format={stored.began_in}"] * (stored.began_in < FORMAT)])
 
-# %% ../../nbs/run/identity.ipynb #0b8289b9
+# %% ../../nbs/run/identity.ipynb #3a4d8646
 def checked_record(folder: RunFolder, checkpoint: Checkpoint | None) -> Record:
     "The record in `folder`, whose latest state is `checkpoint`."
     record = folder.read_record()
-    settings, steps = record.settings, record.settings["steps"]
-    try:
-        # A user's method may have a setting of its own under one of the newer names.
-        own = NEWER_NAMES - ({"covariates", "supervise"} if record.labels_used else set())
-        configure(Settings, {name: value for name, value in settings.items() if name not in own})
-        check_layout("settings", settings, {"batch_size": int, "latents": int})
-        check_layout("hold_out", settings.get("hold_out", 0), int | float)
-        if record.data.preparation.get("size") is None:
-            raise DevaeError("preparation has no size")
-        if record.labels_used:
-            check_layout("settings", settings, {"covariates": [str], "supervise": [str]})
-        if checkpoint and (
-            checkpoint.step > steps or (checkpoint.step < steps and folder.has("weights.safetensors"))
-        ):
-            raise DevaeError(f"it says {steps:,} steps, but the run was trained for {checkpoint.step:,}")
-    except DevaeError as error:
+    preparation_of(record.data)
+    steps, step = record.settings["steps"], checkpoint.step if checkpoint else 0
+    if step > steps or (step < steps and folder.has("weights.safetensors")):
         raise DevaeError(
-            f"{folder.path / 'run.json'} is damaged or was edited ({error}). Restore it from a copy. "
-            "To train a run further, start a new one from it with init."
-        ) from error
+            f"{folder.path / 'run.json'} is damaged or was edited: it says {steps:,} steps, but the run was "
+            f"trained for {step:,}. Restore it from a copy. To train a run further, start a new one with init."
+        )
     return record
+
+
+def was_edited(record: Record, checkpoint: Checkpoint | None) -> bool:
+    "Whether `checkpoint` is known to be of another record."
+    return checkpoint is not None and checkpoint.seal not in ("", seal_of(record))
 
 # %% ../../nbs/run/identity.ipynb #d26866dd
 def _with_smaller_batch(stored: Record, wanted: Record) -> Record:
@@ -192,44 +172,43 @@ def _with_smaller_batch(stored: Record, wanted: Record) -> Record:
         stored, settings=stored.settings | smaller, asked=stored.asked | smaller, environments=environments
     )
 
-# %% ../../nbs/run/identity.ipynb #9a3d4c5b
+# %% ../../nbs/run/identity.ipynb #35b82d24
 def require_same(folder: RunFolder, wanted: Record) -> Record:
-    "The record in `folder`, which must be that of the request `wanted`."
-    stored = checked_record(folder, checkpoint := folder.read_checkpoint())
-    if checkpoint and folder.was_edited(stored, checkpoint):
+    "The record to go on with in `folder`, which must hold the request `wanted`, or nothing that was learned."
+    checkpoint = folder.read_checkpoint()
+    stepped, latest = bool(checkpoint and checkpoint.step), checkpoint or folder.read_factors()
+    if not (stepped or folder.has("factors.safetensors") or folder.has("features.safetensors")):
+        return wanted
+    if was_edited(stored := checked_record(folder, checkpoint), latest):
         raise DevaeError(
             f"{folder.path / 'run.json'} was edited, or belongs to other weights. Restore it from a copy, "
             "or choose another folder. To change a run's settings, start a new one from it with init."
         )
-    start_is_gone = stored.init and not RunFolder(stored.init["path"]).has("run.json")
-    if start_is_gone and not wanted.init and folder.has("checkpoint.safetensors"):
-        wanted = replace(wanted, init=stored.init)
-    if folder.ran_out_of_memory:
+    if not folder.has("weights.safetensors"):
+        if stored.began_in < FORMAT:
+            raise DevaeError(
+                f"{folder.path} was stopped under an earlier release. To go on from its weights, "
+                f"train into another folder with init={str(folder.path)!r}."
+            )
         stored = _with_smaller_batch(stored, wanted)
-    if found := conflicts(stored, wanted):
+    if stored.init and not RunFolder(stored.init["path"]).has("run.json") and not wanted.init and checkpoint:
+        wanted = replace(wanted, init=stored.init)
+    if found := conflicts(stored if stepped else replace(stored, fingerprints=wanted.fingerprints), wanted):
         raise DevaeError(
             f"{folder.path} holds a different run: {'; '.join(found)}. "
             "Repeat its settings and data to resume it, or choose another folder."
         )
-    return stored
+    # The covariates have the same values as before, but a class may have been renamed.
+    architecture = replace(stored.architecture, covariates=wanted.architecture.covariates)
+    return replace(stored, architecture=architecture, fingerprints=wanted.fingerprints)
 
-# %% ../../nbs/run/identity.ipynb #f89c8baf
-def is_false_start(folder: RunFolder, wanted: Record) -> bool:
-    "Whether `folder` holds a run that never took a step, and that the request `wanted` is a remedy for."
-    if not folder.has("run.json") or folder.has("history.csv") or folder.has("scores.json"):
-        return False
-    if (checkpoint := folder.read_checkpoint()) and checkpoint.step:
-        return False
-    stored = checked_record(folder, checkpoint)
-    fixed = replace(_with_smaller_batch(stored, wanted), fingerprints=wanted.fingerprints)
-    return bool(conflicts(stored, wanted)) and (folder.ran_out_of_memory or not conflicts(fixed, wanted))
-
-# %% ../../nbs/run/identity.ipynb #5bba7b00
+# %% ../../nbs/run/identity.ipynb #dab412e4
 def _candidates(wanted: Record) -> Iterator[RunFolder]:
     stem = re.sub(r"\W+", "-", Path(wanted.data.name).stem).strip("-")[:40] or "run"
     for folder in map(RunFolder, sorted(Path("runs").glob(f"{stem}-*"))):
         with suppress(DevaeError):
-            if not folder.complete and not conflicts(folder.read_record(), wanted):
+            stored = folder.read_record()
+            if not folder.complete and stored.began_in == FORMAT and not conflicts(stored, wanted):
                 yield folder
     for number in count(1):
         if not os.path.lexists(path := Path("runs", f"{stem}-{number}")):

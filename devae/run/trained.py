@@ -5,114 +5,223 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #89a5948a
-import copy
+# %% ../../nbs/run/trained.ipynb #cc01b401
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ..core.checks import choice
+from ..core.checks import choice, flag, whole
 from ..core.errors import DevaeError, note
-from ..core.files import ASSETS
+from ..core.files import ASSETS, is_shipped
+from ..data.dataset import Dataset
+from ..data.new_images import as_trained, open_images
 from ..data.sources import label
-from ..model.autoencoder import Model
+from ..model.autoencoder import NEEDS_VAE, Model
 from . import figures
 from .aligning import aligned_batches
-from .codes import codes_table, decode, encode
-from .evaluation import evaluate, invariance_table
+from .browsing import plot_map
+from .codes import as_table, codes_of, decode, encode
+from .evaluation import CHEAP, evaluate, example_images, invariance_table
 from .exporting import write_onnx
 from .findings import associations_of
-from .identity import reopen
-from .loading import LoadedRun
-from .mapping import plot_map
+from .identity import checked_record, preparation_of, reopen, was_edited
+from .loading import checked_scores, restore_model
+from .relabelling import follow_labels, use_labels
 from .reporting import notebook_card, write_report
 from .saving import save_run
 from .searching import neighbours, outliers
 from .seeds import stability_of
+from .validation import validation_mask
 from ..store.folder import RunFolder
-from ..store.record import Record
+from ..store.names import Names
+from ..store.record import seal_of
+from ..store.tensors import checksum
 from ..training.memory import memory_errors
 from ..views.canvas import Picture
 
-# %% ../../nbs/run/trained.ipynb #724c031b
+# %% ../../nbs/run/trained.ipynb #363a8f98
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def _uses_model(method: _Method) -> _Method:
     @wraps(method)
     def guarded(self: "Run", *args: Any, **options: Any) -> Any:
-        self.loaded.mention_unfinished(method.__name__)
+        self.mention_unfinished()
         with memory_errors(f"for {method.__name__}"):
             return method(self, *args, **options)
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #477fb329
+# %% ../../nbs/run/trained.ipynb #cefdd752
 class Run:
-    "A run, finished or not. Get one from `devae.train` or `devae.load`."
+    "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
-    def __init__(self, loaded: LoadedRun) -> None:
-        self.loaded, self.path = loaded, loaded.path
-        self.settings = dict(loaded.record.settings)
-        self.step, self.seconds, self.finished = loaded.step, loaded.seconds, loaded.finished
-
-    def __copy__(self) -> "Run":
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), loaded=copy.copy(self.loaded))  # so that it can be given another model
-        twin.loaded.remembered = dict(self.loaded.remembered)
-        return twin
+    def __init__(self, folder: RunFolder, own: Mapping[str, object], data: Dataset | None = None) -> None:
+        self.record = checked_record(folder, checkpoint := folder.read_checkpoint())
+        if (checkpoint := checkpoint or folder.read_factors()) is None:
+            raise DevaeError(f"{folder.path} has no checkpoint. Run the command that trains it again.")
+        if was_edited(self.record, checkpoint):
+            note(f"{folder.path / 'run.json'} was edited: it no longer says how these weights were trained.")
+        self.path, self.data, self.checkpoint = folder.path, data, checkpoint
+        self.settings, self._model = (
+            dict(self.record.settings),
+            restore_model(self.record, checkpoint, folder.path, own),
+        )
+        self.step, self.seconds, self.history = checkpoint.step, checkpoint.seconds, checkpoint.history.copy()
+        self.finished: bool = self.step == self.settings["steps"]
+        self.naming = Names(
+            folder, self.model.architecture.latents, not is_shipped(self.path), self.model.coordinates
+        )
+        self.saved_examples, self.labels_stamp = folder.read_examples(), self.record.data.labels_stamp
+        self.saved_scores = self.known_scores = checked_scores(folder, self.model, self.history)
+        self.weights_stored, self.weights_compared = checksum(self.model.state_dict()), ""
+        self.stored = folder.read_codes(self.record.data.count, self.weights_stored)
+        # What is read or computed when it is first needed.
+        self.analysis: dict[str, Any] | None = None
+        self.comparison: dict[str, Any] | None = None
+        self.last_encoded: tuple[object, Tensor] = None, torch.zeros(0)
+        self._last_opened: tuple[Dataset, ...] = ()
+        self._mentioned = False
+        if data is not None:
+            use_labels(self, data)
 
     def __repr__(self) -> str:
-        return f"<{self.loaded}>"
+        return f"<Run {self.path.name}: {self.record.method} on {self.record.data.name}, {self.progress}>"
 
     def _repr_html_(self) -> str:
-        return notebook_card(self.loaded)
+        return notebook_card(self)
 
     @property
-    def record(self) -> Record:
-        self.loaded.follow_labels()
-        return self.loaded.record
+    def progress(self) -> str:
+        return (
+            f"step {self.step:,} of {self.record.settings['steps']:,}"
+            if self.model.has_decoder
+            else "codes, no VAE yet"
+        )
 
     @property
     def model(self) -> Model:
-        return self.loaded.model
+        return self._model
 
     @model.setter
     def model(self, model: Model) -> None:
         if not isinstance(model, nn.Module):
             raise DevaeError(f"A run's model must be a torch module, not {model!r}. Assign another run's.")
-        self.loaded.model = model
-
-    @property
-    def history(self) -> pd.DataFrame:
-        return self.loaded.history
-
-    @history.setter
-    def history(self, history: pd.DataFrame) -> None:
-        self.loaded.history = history
+        self._model = model
 
     @property
     def names(self) -> list[str]:
-        return self.loaded.names.all()
+        return self.naming.all()
 
     @property
     @_uses_model
     def scores(self) -> dict[str, Any]:
         "The cheap scores: those saved when training ended, or for an unfinished run the present ones."
-        return self.loaded.scores()
+        follow_labels(self)
+        if self.known_scores is None:
+            data = self.open_data()
+            found = evaluate(self.model.eval(), data, validation=self.validation_mask(data), default=CHEAP)
+            self.known_scores = found | self.labels_used()
+        return self.known_scores
+
+    def mention_unfinished(self) -> None:
+        "Say so, once, if the VAE's training has not ended."
+        if self.model.has_decoder and not (self.finished or self._mentioned):
+            note(f"{self.path.name} is unfinished: this uses its weights at {self.progress}.")
+        self._mentioned = True
+
+    def require_decoder(self) -> None:
+        if not self.model.has_decoder:
+            raise DevaeError(NEEDS_VAE)
+
+    def is_in_its_folder(self) -> bool:
+        "False once the folder is gone, or holds another run."
+        with suppress(DevaeError):
+            there, here = RunFolder(self.path).read_record(), self.record
+            shaping = [
+                (seal_of(r), r.init, r.own_networks, r.labels_used, r.fingerprints) for r in (there, here)
+            ]
+            return shaping[0] == shaping[1]
+        return False
+
+    def own_folder(self) -> Path:
+        "The run's folder, to write into."
+        if not self.is_in_its_folder():
+            raise DevaeError(f"{self.path} no longer holds this run. Pass a path to write to.")
+        return self.path
+
+    def check_space(self, space: object) -> int:
+        return whole("space", space, least=0, most=self.model.architecture.spaces - 1)
+
+    def labels_used(self) -> dict[str, list[str]]:
+        "The label columns that training was given, as the scores list them."
+        names = ("covariates", "supervise") if self.record.labels_used else ()
+        return {name: self.record.settings[name] for name in names if self.record.settings[name]}
+
+    def columns_used(self) -> list[str]:
+        "The same columns, whatever they were used for."
+        return [label for labels in self.labels_used().values() for label in labels]
+
+    def examples(self) -> Tensor:
+        "A few training images: the saved ones, unless the user has deleted them."
+        return example_images(self.open_data()) if self.saved_examples is None else self.saved_examples
+
+    def own_networks(self) -> dict[str, Any]:
+        return {
+            role: getattr(self.model, role) for role in self.record.own_networks if self.model.has_decoder
+        }
+
+    def reopen(self, labels: Any = None) -> Dataset:
+        return reopen(self.record.data, labels)
+
+    def open_data(self, source: Any = None, masks: Any = None, labels: Any = None) -> Dataset:
+        "`source`, prepared as the training images were; by default, the training data. See `open_images`."
+        follow_labels(self)
+        if source is None and self.data is None:
+            use_labels(self, self.reopen())
+        source, preparation = self.data if source is None else source, preparation_of(self.record.data)
+        if masks is not None or not isinstance(source, Dataset):
+            return open_images(source, preparation, masks, labels)
+        if not any(source is each for each in self._last_opened):  # which knows its digest by now
+            is_own = source.digest == self.record.data.digest
+            self._last_opened = source, (as_trained if is_own else open_images)(source, preparation)
+        return self._last_opened[1]
+
+    def validation_mask(self, data: Dataset) -> NDArray[np.bool_] | None:
+        "The run's validation set, if it has one and `data` is its training data."
+        fraction = self.record.settings.get("hold_out", 0)
+        return (
+            validation_mask(data, fraction) if fraction and data.digest == self.record.data.digest else None
+        )
+
+    def active_latents(self) -> list[bool]:
+        "For each entry of the code."
+        return self.model.active(self.kl())
+
+    def kl(self) -> list[float]:
+        "Each latent's mean KL, from the scores or else the history, and then 0 for each named coordinate."
+        kl = [1.0] * self.naming.latents  # without a VAE, they stay in their order
+        if self.model.has_decoder:
+            kl = self.history.filter(like="kl_").iloc[-1].tolist()
+            with suppress(DevaeError):  # an unfinished run whose data is gone
+                kl = self.scores["kl_per_latent"]
+        return [*kl, *[0.0] * len(self.model.coordinates)]
 
     def rename(self, latent: int, name: str) -> None:
         "Name a latent, in figures and tables. The name is stored with the run, unless that is read-only."
-        if self.loaded.names.stored and not self.loaded.is_in_its_folder():
-            self.loaded.names.stored = False
+        if self.naming.stored and not self.is_in_its_folder():
+            self.naming.stored = False
             note(f"{self.path} no longer holds this run, so its names are kept in memory only.")
-        self.loaded.names.rename(latent, name)
+        self.naming.rename(latent, name)
 
     @_uses_model
     def encode(self, images: Any, space: int = 0) -> tuple[Tensor, Tensor]:
@@ -122,7 +231,7 @@ class Run:
         With pose or clusters, their coordinates follow the latents, and `names` names them all.
         For quantised latents, the means are the quantised codes and the log-variances are -inf.
         """
-        return encode(self.loaded, images, space)
+        return encode(self, images, space)
 
     @_uses_model
     def decode(self, z: Any, space: int = 0, *, covariates: Any = None) -> Tensor:
@@ -131,12 +240,12 @@ class Run:
         `covariates` sets those of the run by name, to one value or to one for each code. The default is the
         most frequent class, or the mean.
         """
-        return decode(self.loaded, z, space, covariates)
+        return decode(self, z, space, covariates)
 
     @_uses_model
     def codes(self, data: Any = None) -> pd.DataFrame:
         "A row for each image of `data`, by default the training data, and a column for each of `names`."
-        return codes_table(self.loaded, data)
+        return as_table(self, (codes := codes_of(self, data)).means, codes.names)
 
     @_uses_model
     def associations(self, data: Any = None, *, kinds: Mapping[str, str] | None = None) -> pd.DataFrame:
@@ -144,7 +253,7 @@ class Run:
 
         `kinds` says how to read a label: as a "measurement", as "classes", or in "degrees" or "radians".
         """
-        return associations_of(self.loaded, data, kinds)
+        return associations_of(self, data, kinds)
 
     @_uses_model
     def stability(self, others: Any = None, *, data: Any = None) -> pd.DataFrame:
@@ -154,22 +263,22 @@ class Run:
         """
         given = [] if others is None else others if isinstance(others, list | tuple) else [others]
         runs = [each if isinstance(each, Run) else load(each) for each in given]
-        return stability_of(self.loaded, [each.loaded for each in runs], data)
+        return stability_of(self, runs, data)
 
     @_uses_model
     def neighbours(self, images: Any, k: int = 10, *, data: Any = None) -> pd.DataFrame:
         "The `k` images of `data` nearest to each of `images`, which may also be names from `data`."
-        return neighbours(self.loaded, images, k, data)
+        return neighbours(self, images, k, data)
 
     @_uses_model
     def outliers(self, k: int = 20, *, data: Any = None) -> pd.DataFrame:
         "The `k` most unusual images of `data`, by default the training data."
-        return outliers(self.loaded, k, data)
+        return outliers(self, k, data)
 
     @_uses_model
     def aligned(self, images: Any = None) -> Tensor:
         "With pose: `images`, by default the training data, centred, upright and at one size."
-        return torch.cat(list(aligned_batches(self.loaded, images)))
+        return torch.cat(list(aligned_batches(self, images)))
 
     @_uses_model
     def evaluate(
@@ -185,75 +294,79 @@ class Run:
 
         `labels` are as for `load_data`, and replace those of the data.
         """
-        if data is None and labels is not None and self.loaded.data is None:
-            data = reopen(self.loaded.record.data, labels)  # its own labels may be gone
+        if data is None and labels is not None and self.data is None:
+            data = self.reopen(labels)  # its own labels may be gone
         else:
-            data = label(self.loaded.open_data(data, labels=labels), labels)
-        space = self.loaded.check_space(space)
-        scores = evaluate(self.model.eval(), data, metrics, space, codes, self.loaded.validation_mask(data))
-        return scores | self.loaded.labels_used()
+            data = label(self.open_data(data, labels=labels), labels)
+        space = self.check_space(space)
+        scores = evaluate(self.model.eval(), data, metrics, space, codes, self.validation_mask(data))
+        return scores | self.labels_used()
 
     @_uses_model
     def check_invariance(self, data: Any = None) -> pd.DataFrame:
         "How far each space moves the correlations and, with labels, the mutual information and MIG."
-        return invariance_table(self.model.eval(), self.loaded.open_data(data))
+        return invariance_table(self.model.eval(), self.open_data(data))
 
     @_uses_model
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
         """Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`.
 
-        A quantised latent moves from its lowest value to its highest.
+        A quantised latent moves from its lowest value to its highest. A run without a decoder shows real images.
         """
-        return figures.plot_traversals(self.loaded, image, space, channels)
+        return figures.plot_traversals(self, image, space, channels)
 
     @_uses_model
     def plot_samples(self, *, space: int = 0, seed: int = 0, channels: Any = None) -> Picture:
         "Images decoded from random codes."
-        return figures.plot_samples(self.loaded, space, seed, channels)
+        return figures.plot_samples(self, space, seed, channels)
 
     @_uses_model
     def plot_reconstructions(self, *, channels: Any = None) -> Picture:
         "Some validation images, and their reconstruction in each space."
-        return figures.plot_reconstructions(self.loaded, channels)
+        return figures.plot_reconstructions(self, channels)
 
     @_uses_model
     def plot_information(self) -> Picture:
         "The associations that are beyond chance, as a heat map."
-        return figures.plot_information(self.loaded)
+        return figures.plot_information(self)
 
     @_uses_model
     def plot_clusters(self, *, channels: Any = None) -> Picture:
         "Each cluster's decoded centre, and some of its members."
-        return figures.plot_clusters(self.loaded, channels)
+        return figures.plot_clusters(self, channels)
 
     @_uses_model
     def plot_map(
         self, color: str | None = None, *, x: str | None = None, y: str | None = None, data: Any = None
     ) -> Picture:
         "A point for each image, coloured by a label or a latent. `x` and `y` are latents, or a t-SNE."
-        return plot_map(self.loaded, color, x, y, data)
+        return plot_map(self, color, x, y, data)
 
     @_uses_model
     def plot_history(self) -> Picture:
         "The reconstruction error and each latent's KL over training."
-        return figures.plot_history(self.loaded)
+        return figures.plot_history(self)
 
     @_uses_model
-    def save(self, path: str | os.PathLike[str]) -> "Run":
-        "Write the run as it is now into the folder `path`, which must be new or empty, and return the copy."
-        return Run(save_run(self.loaded, RunFolder(path)))
+    def save(self, path: str | os.PathLike[str], *, full: bool = False) -> "Run":
+        """Write the run as it is now into the folder `path`, which must be new or empty, and return the copy.
+
+        The copy leaves out the images' names, the rows of the labels and the path of the data, unless `full`.
+        """
+        save_run(self, folder := RunFolder(path), flag("full", full))
+        return Run(folder, self.own_networks(), self.data if full else None)
 
     @_uses_model
     def report(self, path: str | os.PathLike[str] | None = None) -> Path:
         "Write a report as one HTML file, by default report.html in the run's folder, and return its path."
-        return write_report(self.loaded, path)
+        return write_report(self, path)
 
     @_uses_model
     def export(self, folder: str | os.PathLike[str] | None = None, *, space: int = 0) -> Path:
         "Write encoder.onnx and decoder.onnx into `folder`, by default the run's own, and return the folder."
-        return write_onnx(self.loaded, folder, self.loaded.check_space(space))
+        return write_onnx(self, folder, self.check_space(space))
 
-# %% ../../nbs/run/trained.ipynb #b0d74f78
+# %% ../../nbs/run/trained.ipynb #c1635bbb
 SHIPPED = ("sprites", "scenes", "sprites-pose")
 
 
@@ -262,7 +375,7 @@ def load(
     path: str | os.PathLike[str], *, encoder: nn.Module | None = None, decoder: nn.Module | None = None
 ) -> Run:
     "Open the run in the folder `path`. A run that was trained with networks of your own needs them again."
-    return Run(LoadedRun(RunFolder(path), {"encoder": encoder, "decoder": decoder}))
+    return Run(RunFolder(path), {"encoder": encoder, "decoder": decoder})
 
 
 def pretrained(name: str) -> Run:

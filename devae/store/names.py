@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Names']
 
-# %% ../../nbs/store/names.ipynb #2700bcd9
+# %% ../../nbs/store/names.ipynb #57dc077d
 import json
 import re
 import unicodedata
@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import write_json
+from ..model.coordinates import COORDINATES
 from .folder import RunFolder
 
 # %% ../../nbs/store/names.ipynb #021bdeec
@@ -31,7 +32,7 @@ def _with_name(
         raise DevaeError(f"{name!r} already names another latent or column. Choose another name.")
     return others | {latent: name}
 
-# %% ../../nbs/store/names.ipynb #5f54583f
+# %% ../../nbs/store/names.ipynb #dd0f63ee
 class Names:
     "The names `given` to the latents of the run in `folder`. Its `coordinates` keep their names."
 
@@ -39,6 +40,7 @@ class Names:
         self, folder: RunFolder, latents: int, writable: bool = True, coordinates: Sequence[str] = ()
     ) -> None:
         self.coordinates = coordinates
+        self.taken = COORDINATES if coordinates else ()  # the VAE may add some
         self.path, self.latents, self.stored = folder.path / "names.json", latents, writable
         self.given = self._read()
 
@@ -46,7 +48,7 @@ class Names:
         given: dict[int, str] = {}
         try:
             for key, name in (json.loads(self.path.read_bytes()) if self.path.exists() else {}).items():
-                given = _with_name(given, self._latent(key.removeprefix("z")), name, self.coordinates)
+                given = _with_name(given, self._latent(key.removeprefix("z")), name, self.taken)
         except (OSError, ValueError, AttributeError, DevaeError) as error:
             raise DevaeError(f"{self.path} is damaged ({error}). Fix it, or delete it.") from error
         return given
@@ -71,7 +73,7 @@ class Names:
         if latent in range(self.latents, self.latents + len(self.coordinates)):
             raise DevaeError(f"{self.all()[int(latent)]} keeps its name. Only latents can be renamed.")
         self.given = _with_name(
-            self._read() if self.stored else self.given, self._latent(latent), name, self.coordinates
+            self._read() if self.stored else self.given, self._latent(latent), name, self.taken
         )
         try:
             if self.stored:

@@ -5,26 +5,29 @@
 # %% auto #0
 __all__ = ['FORMAT', 'DataRecord', 'Record', 'write_record', 'seal_of', 'read_record']
 
-# %% ../../nbs/store/record.ipynb #39eddb97
+# %% ../../nbs/store/record.ipynb #a156d186
 import hashlib
 import json
-from dataclasses import MISSING, asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Annotated, Any
 
-from ..core.checks import check_layout, choice, flag, whole
+from pydantic import Field, StrictFloat, StrictInt
+
+from ..core.checks import validated, whole
 from ..core.errors import DevaeError
 from ..core.files import write_json
 from ..model.ablations import LINKS
-from ..model.autoencoder import Architecture
+from ..model.architecture import Architecture
 from ..model.bottleneck import BOTTLENECKS
 from ..model.codebook import LARGEST_CODEBOOK
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
 from ..pose.frame import pose_parts
+from .upgrade import upgraded_record
 
-# %% ../../nbs/store/record.ipynb #f560b47b
-FORMAT = 3
+# %% ../../nbs/store/record.ipynb #8de8e5ac
+FORMAT = 4
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class DataRecord:
     "What a run knows of its data, even once the data is gone."
 
     name: str
-    count: int
+    count: Annotated[int, Field(ge=1)]
     digest: str
     labels_digest: str
     origin: dict[str, str]
@@ -50,112 +53,67 @@ class Record:
 
     method: str
     recipe: str
-    seed: int
+    seed: Annotated[int, Field(ge=0, lt=2**32)]
     asked: dict[str, Any]
     settings: dict[str, Any]
     architecture: Architecture
-    own_networks: dict[str, str]
+    own_networks: dict[Annotated[str, Field(pattern="^(en|de)coder$")], str]
     init: dict[str, Any]
     data: DataRecord
     environments: list[dict[str, Any]]
     labels_used: str = ""  # a hash of the columns that training was given, if any
     fingerprints: dict[str, str] = field(default_factory=dict)  # of the user's own code, by its role
+    began_in: int = FORMAT  # the format that it was first written in
 
-# %% ../../nbs/store/record.ipynb #b10943be
+# %% ../../nbs/store/record.ipynb #d344b5ad
 def write_record(path: Path, record: Record) -> None:
-    "Write `record` under the oldest format that can hold it, so that earlier releases open what they can."
-    stored = asdict(record)
-    is_structured = record.architecture.pose or record.architecture.clustered
-    is_new = is_structured or record.labels_used or record.data.preparation.keys() & {"window", "depth"}
-    if not is_new:
-        del stored["architecture"]["pose"], stored["architecture"]["clustered"]
-        del stored["architecture"]["covariates"], stored["labels_used"]
-    write_json(path, {"format": FORMAT if is_new else 2, **stored})
+    write_json(path, {"format": FORMAT, **asdict(record)})
 
-# %% ../../nbs/store/record.ipynb #0f7fa113
+# %% ../../nbs/store/record.ipynb #72bcc2b2
 def seal_of(record: Record) -> str:
     "A hash of what shaped the weights of `record`."
-    shaping = record.method, record.recipe, record.seed, record.settings, record.data.digest
+    settings = record.settings | ({"batch_size": 0} if record.began_in >= 4 else {})  # it may shrink
+    shaping = record.method, record.recipe, record.seed, settings, record.data.digest
     return hashlib.sha256(
         json.dumps([*shaping, record.data.preparation], sort_keys=True).encode()
     ).hexdigest()
 
-# %% ../../nbs/store/record.ipynb #3f213395
-def _typed(kind: Any, stored: dict[str, Any]) -> Any:
-    "The dataclass `kind`. A field that has a default may be absent."
-    values = {}
-    for each in fields(kind):
-        if each.name in stored or (each.default is MISSING and each.default_factory is MISSING):
-            values[each.name] = stored[each.name]
-            check_layout(each.name, stored[each.name], get_origin(each.type) or each.type)
-    return kind(**values)
-
-
-def _checked(record: Record) -> Record:
-    data = record.data
-    whole("seed", record.seed, least=0, most=2**32 - 1), whole("count", data.count, most=10**12)
-    check_layout("settings", record.settings, {"steps": int})
-    check_layout("init", record.init, {"path": str, "checksum": str} if record.init else dict)
-    check_layout("environments", record.environments, [dict])
-    for name, texts in {"origin": data.origin, "fingerprints": record.fingerprints}.items():
-        check_layout(name, list(texts.values()), [str])
-    check_layout("factor_names", data.factor_names, [str])
-    for role in record.own_networks:
-        choice("network of your own called", role, ("encoder", "decoder"))
-    for name in ("latents", "network", "likelihood", "gates"):
-        if record.settings.get(name, "auto") not in ("auto", getattr(record.architecture, name)):
-            raise ValueError(f"its settings and its architecture differ in {name}")
-    return record
-
-# %% ../../nbs/store/record.ipynb #46571deb
-def _bottleneck_options(stored: dict[str, Any]) -> dict[str, Any]:
-    options = dict(stored.get("bottleneck_options", {}))
-    if stored.get("bottleneck") == "codebook":
-        return {
-            "codebook_size": whole("codebook_size", options["codebook_size"], least=2, most=LARGEST_CODEBOOK)
-        }
-    return options
-
-
-def _covariate(stored: dict[str, Any]) -> dict[str, Any]:
-    values = {"classes": [str]} if "classes" in stored else {"mean": int | float, "std": int | float}
-    check_layout("a covariate", stored, {"name": str, **values})
-    return stored
-
-
-def _architecture(stored: dict[str, Any]) -> Architecture:
-    channels, height, width = (whole("shape", side, most=256) for side in stored["shape"])
-    return Architecture(
-        shape=(channels, whole("height", height, least=32), whole("width", width, least=32)),
-        latents=whole("latents", stored["latents"], most=4096),
-        spaces=whole("spaces", stored["spaces"], most=32),
-        network=choice("network", stored["network"], NETWORKS),
-        likelihood=choice("likelihood", stored["likelihood"], LIKELIHOODS),
-        gates=flag("gates", stored["gates"]),
-        link=choice("link", stored.get("link", "dit"), LINKS),
-        bottleneck=choice("bottleneck", stored.get("bottleneck", "gaussian"), BOTTLENECKS),
-        bottleneck_options=_bottleneck_options(stored),
-        pose=pose_parts("pose", stored.get("pose", ())),
-        clustered=flag("clustered", stored.get("clustered", False)),
-        covariates=tuple(map(_covariate, stored.get("covariates", ()))),
+# %% ../../nbs/store/record.ipynb #d2caa1fb
+def _check(record: Record) -> None:
+    "Refuse what has the right types, but makes no sense."
+    architecture, settings = record.architecture, record.settings
+    NETWORKS[architecture.network], LIKELIHOODS[architecture.likelihood], LINKS[architecture.link]
+    BOTTLENECKS[architecture.bottleneck], pose_parts("pose", architecture.pose)
+    if architecture.bottleneck == "codebook":
+        whole(
+            "codebook_size", architecture.bottleneck_options["codebook_size"], least=2, most=LARGEST_CODEBOOK
+        )
+    for each in architecture.covariates:
+        validated(
+            tuple[str, list[str] | tuple[float, float]],
+            (each["name"], each.get("classes") or (each["mean"], each["std"])),
+        )
+    validated(
+        tuple[StrictInt, StrictInt, StrictFloat],
+        (settings["steps"], settings["batch_size"], settings.get("hold_out", 0)),
     )
+    if record.init:
+        validated(tuple[str, str], (record.init["path"], record.init["checksum"]))
+    if record.labels_used:
+        validated(list[list[str]], [settings["covariates"], settings["supervise"]])
+    for name in ("latents", "network", "likelihood", "gates"):
+        if settings.get(name, "auto") not in ("auto", getattr(architecture, name)):
+            raise ValueError(f"its settings and its architecture differ in {name}")
 
-# %% ../../nbs/store/record.ipynb #4c119671
+# %% ../../nbs/store/record.ipynb #924514de
 def read_record(path: Path) -> Record:
     "The record in `path`."
     try:
         stored = json.loads(path.read_bytes())
         version = whole("format", stored["format"])
         if version <= FORMAT:
-            whole("steps", stored["settings"]["steps"])
-            architecture = _architecture(stored["architecture"])
-            if version == 1:  # it took only images of the right shape, and divided by their type's range
-                stored["data"]["preparation"] = {
-                    "size": architecture.shape[-1],
-                    "channels": architecture.shape[0],
-                }
-            parts = {"architecture": architecture, "data": _typed(DataRecord, stored["data"])}
-            return _checked(_typed(Record, stored | parts))
+            _check(record := validated(Record, upgraded_record(stored)))
+            return record
     except (OSError, ValueError, KeyError, TypeError, AttributeError, DevaeError) as error:
         raise DevaeError(
             f"{path} is damaged ({type(error).__name__}: {error}). "

@@ -16,7 +16,7 @@ from ..run.linear import fit_linear, sample_rows
 from ..run.validation import default_fraction, validation_mask
 from .trials import Trial, data_for, read_json, store_scores
 
-# %% ../../nbs/sweeps/baselines.ipynb #516fd5a3
+# %% ../../nbs/sweeps/baselines.ipynb #3c70f75f
 def baseline_identity(trial: Trial) -> list[Any]:
     "All that the fit of `trial` depends on."
     return [trial.fingerprint, trial.method, trial.seed, trial.settings]
@@ -30,7 +30,7 @@ def run_baseline(trial: Trial, data: Any, folder: Path, device: str) -> None:
     rows = sample_rows(data, validation, trial.seed)
     model = fit_linear(trial.method, data, rows, trial.settings["latents"], trial.seed)
     fitted = {
-        "active": model.components,
+        "active": model.factors.count,
         "images": len(rows),
         "seconds": round(time.perf_counter() - started, 1),
     }

@@ -114,7 +114,7 @@ def _variants(plan: Plan) -> dict[str, tuple[str, dict[str, Any]]]:
         name: (own.pop("method", "devae"), own) for name, own in named.items()
     }
 
-# %% ../../nbs/sweeps/plans.ipynb #af33af29
+# %% ../../nbs/sweeps/plans.ipynb #3e150415
 MOST_TRIALS = 10_000
 
 
@@ -127,7 +127,12 @@ def _accepted(variants: Mapping[str, tuple[str, dict[str, Any]]], recipe: str) -
         if METHODS[method].staged or any(map(own.get, NO_OPENING))
     }
     for variant in known.keys() - (opened or known.keys()):
-        known[variant] -= {each.name for each in fields(Opening)}
+        known[variant] -= {
+            "teacher",
+            "teacher_starts",
+            "teacher_steps",
+            *(each.name for each in fields(Opening)),
+        }
     return known
 
 

@@ -146,7 +146,7 @@ def _winner(runs: pd.DataFrame) -> dict[str, Any] | None:
     }
     return {"by": score, "best": seeds.index[0]} | medians | {"clear?": verdict}
 
-# %% ../../nbs/sweeps/reporting.ipynb #059554d5
+# %% ../../nbs/sweeps/reporting.ipynb #9428ba97
 def _has_pose(folder: Path) -> bool:
     with suppress(DevaeError):
         return bool(RunFolder(folder).read_record().architecture.pose)
@@ -156,7 +156,7 @@ def _has_pose(folder: Path) -> bool:
 def _card(folder: Path, title: str) -> Card:
     try:
         run = load(folder)
-        return replace(card_of(run.loaded, run.scores, most=8), title=title)
+        return replace(card_of(run, run.scores, most=8), title=title)
     except DevaeError as error:
         return Card(title, str(error))
 

@@ -5,12 +5,10 @@
 # %% auto #0
 __all__ = ['with_data', 'with_folders', 'outdated_settings']
 
-# %% ../../nbs/sweeps/reuse.ipynb #70e82ef4
-import inspect
+# %% ../../nbs/sweeps/reuse.ipynb #b0bc0140
 import json
-import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -18,10 +16,8 @@ from typing import Any
 
 import torch
 
-from ..core.checks import configure
 from ..core.errors import DevaeError
 from ..data.dataset import Dataset
-from ..methods.registry import METHODS
 from ..run.identity import chosen_intensities, describe_data, other_settings
 from ..run.known_labels import named_columns
 from ..run.planning import build_method, fingerprints_of, for_data
@@ -31,7 +27,7 @@ from ..store.record import Record
 from .baselines import baseline_identity
 from .trials import Trial, read_json
 
-# %% ../../nbs/sweeps/reuse.ipynb #cd96f357
+# %% ../../nbs/sweeps/reuse.ipynb #11a16496
 def _settings(trial: Trial, data: Dataset) -> RunSettings:
     return for_data(resolve(trial.method, trial.recipe, trial.settings), data)
 
@@ -42,11 +38,13 @@ def _without_seed(trial: Trial) -> str:
 
 def _labels_given(trial: Trial, data: Dataset) -> str:
     asked = resolve(trial.method, trial.recipe, trial.settings)
-    if not (trial.code or asked.shared.covariates or asked.shared.supervise):
+    if not (trial.code or asked.factors.covariates or asked.factors.supervise):
         return ""
     settings = _settings(trial, data)
     method = build_method(settings, 0, torch.device("cpu"))
-    return named_columns(data, settings.shared)[1] + fingerprints_of(settings, method, data).get("labels", "")
+    return named_columns(data, settings.factors, settings.shared)[1] + fingerprints_of(
+        settings, method, data
+    ).get("labels", "")
 
 # %% ../../nbs/sweeps/reuse.ipynb #024317e4
 def with_data(trials: Sequence[Trial], sets: Mapping[str, Dataset]) -> list[Trial]:
@@ -60,27 +58,10 @@ def with_data(trials: Sequence[Trial], sets: Mapping[str, Dataset]) -> list[Tria
         )
     return result
 
-# %% ../../nbs/sweeps/reuse.ipynb #1c973715
-def _earlier_names(trial: Trial, record: Record) -> Iterator[str]:
-    kind, text = METHODS[trial.method], ""
-    with suppress(OSError, TypeError):
-        text = inspect.getsource(getattr(kind, "registered_function", kind.loss))
-    defaults = configure(kind.Options, kind.recipes.get(trial.recipe, {}))
-    fingerprint = f"{record.data.digest}{record.data.labels_digest}{defaults}{text}"
-    for data in (trial.data, os.path.normpath(trial.data), record.data.name, *record.data.origin.values()):
-        yield replace(trial, data=data, fingerprint=fingerprint).name
-
-
-def _is_run_of(trial: Trial, record: Record, name: str) -> bool:
+# %% ../../nbs/sweeps/reuse.ipynb #49702caf
+def _is_run_of(trial: Trial, record: Record) -> bool:
     given = record.labels_used + record.fingerprints.get("labels", "")
     images = record.data.digest + chosen_intensities(record.data)
-    if trial.code and "method" not in record.fingerprints:
-        before = images + trial.code + given
-        same_labels = (
-            trial.described is not None and trial.described.labels_digest == record.data.labels_digest
-        )
-        is_same = trial.fingerprint == before or (same_labels and trial.fingerprint.startswith(before))
-        return is_same and name in _earlier_names(trial, record)
     return trial.fingerprint == images + record.fingerprints.get("method", "") + given
 
 # %% ../../nbs/sweeps/reuse.ipynb #e6c47352
@@ -104,7 +85,7 @@ def _spare_runs(runs: Path, taken: set[str]) -> dict[str, list[tuple[str, Record
                 )
     return spare
 
-# %% ../../nbs/sweeps/reuse.ipynb #a1ffcf9e
+# %% ../../nbs/sweeps/reuse.ipynb #4ab3da38
 def with_folders(trials: Sequence[Trial], runs: Path) -> list[Trial]:
     "`trials`, where each that has no folder in `runs` takes an equal run that no other trial has."
     spare, result = _spare_runs(runs, {trial.name for trial in trials}), list(trials)
@@ -114,7 +95,7 @@ def with_folders(trials: Sequence[Trial], runs: Path) -> list[Trial]:
         key = _request(trial.method, trial.recipe, trial.seed, trial.settings)
         candidates = spare[json.dumps(baseline_identity(trial), sort_keys=True) if trial.is_baseline else key]
         for name, record in candidates:
-            if record is None or _is_run_of(trial, record, name):
+            if record is None or _is_run_of(trial, record):
                 result[place] = replace(trial, folder=name)
                 candidates.remove((name, record))
                 break

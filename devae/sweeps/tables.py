@@ -45,7 +45,7 @@ def _score_columns(scores: Mapping[str, Any], factor_names: Sequence[str]) -> di
         columns |= {f"{score} of {name}": value for name, value in pairs if value is not None}
     return columns
 
-# %% ../../nbs/sweeps/tables.ipynb #442a6c84
+# %% ../../nbs/sweeps/tables.ipynb #90ebe776
 def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[str, Any]]:
     "A row for each scored space of `trial`."
     common = _key_columns(trial) | {"space": 0, "run": trial.name, "error": failure}
@@ -56,17 +56,17 @@ def _rows(trial: Trial, data: Dataset, folder: Path, failure: str) -> list[dict[
         return [common | _score_columns(scores, data.factor_names) | stored_fit(folder) for scores in spaces]
     run = load(folder)
     # So that damage to any of its files shows here, and not in the figures.
-    read_json(folder / "tracked.json"), stored_stability(run.loaded)
+    read_json(folder / "tracked.json"), stored_stability(run)
     if (folder / "analysis.json").exists():
-        measurements(run.loaded)
+        measurements(run)
     cost = {"images": run.step * run.settings["batch_size"], "seconds": round(run.seconds, 1)}
-    if used := run.loaded.columns_used():
+    if used := run.columns_used():
         common["labels used"] = ", ".join(used)
     rows = []
     for space, scores in enumerate(spaces):
         row = common | {"space": space} | _score_columns(scores, data.factor_names)
         if "kl_per_latent" in scores:
-            row["active"] = sum(run.model.content.bottleneck.active(scores["kl_per_latent"]))
+            row["active"] = sum(run.model.active(scores["kl_per_latent"])[: run.naming.latents])
         rows.append(row | cost)
     return rows
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trial', 'read_json', 'store_scores', 'stored_scores', 'run_trial', 'data_for', 'run_trial_in_worker']
 
-# %% ../../nbs/sweeps/trials.ipynb #9835d602
+# %% ../../nbs/sweeps/trials.ipynb #9c34a7a1
 import hashlib
 import json
 import re
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..core.checks import check_layout
+from ..core.checks import validated
 from ..core.errors import DevaeError
 from ..core.files import write_json
 from ..data.dataset import Dataset
@@ -28,7 +28,7 @@ from ..run.launch import train
 from ..run.planning import method_fingerprint
 from ..run.relabelling import labels_differ
 from ..store.folder import RunFolder
-from ..store.record import DataRecord
+from ..store.record import FORMAT, DataRecord
 from ..training.callbacks import Progress
 
 # %% ../../nbs/sweeps/trials.ipynb #ca914e24
@@ -91,7 +91,7 @@ def _set_tracking_aside(folder: Path, data: Dataset) -> None:
     ):
         tracked.replace(folder / f"tracked-{then[:8]}.json")
 
-# %% ../../nbs/sweeps/trials.ipynb #c4e9630d
+# %% ../../nbs/sweeps/trials.ipynb #d9c596c8
 def _labels(described: DataRecord | None) -> list[Any]:
     return (
         [] if described is None else [described.labels_digest, described.factor_names, described.table_digest]
@@ -108,7 +108,7 @@ def stored_scores(trial: Trial, folder: Path) -> list[dict[str, Any]] | None:
     "The scores of each space, if `folder` holds those that `trial` asks for."
     with suppress(DevaeError):
         stored, run = read_json(folder / "compared.json"), RunFolder(folder)
-        check_layout("it", stored, {"asked": list, "spaces": [dict]})
+        validated(tuple[list[Any], list[dict[str, Any]]], (stored.get("asked"), stored.get("spaces")))
         wanted = _labels(trial.described)
         # An earlier release scored a run only with the labels in its record.
         if "labels" not in stored and wanted and not trial.is_baseline:
@@ -120,9 +120,19 @@ def stored_scores(trial: Trial, folder: Path) -> list[dict[str, Any]] | None:
             return list(stored["spaces"]) if trial.is_baseline or run.complete else None
     return None
 
-# %% ../../nbs/sweeps/trials.ipynb #6e303ecc
+# %% ../../nbs/sweeps/trials.ipynb #9fdb28e1
+def _set_stopped_run_aside(path: Path) -> None:
+    "A run that an earlier release left unfinished cannot be resumed. It is kept, in a sub-folder."
+    folder = RunFolder(path)
+    if folder.has("checkpoint.safetensors") and folder.read_record().began_in < FORMAT:
+        (kept := path / ".stopped").mkdir(exist_ok=True)
+        for file in sorted(path.glob("[!.]*"), key=lambda file: file.name == "checkpoint.safetensors"):
+            file.replace(kept / file.name)
+
+
 def run_trial(trial: Trial, data: Dataset, folder: Path, device: str) -> None:
     "Train `trial` in `folder`, or resume it, and store its scores."
+    _set_stopped_run_aside(folder)
     _set_tracking_aside(folder, data)
     run = train(
         data, method=trial.method, recipe=trial.recipe, seed=trial.seed, out=folder, device=device,

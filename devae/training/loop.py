@@ -66,8 +66,8 @@ def _verified_checkpoint(trainer: Trainer) -> Checkpoint:
         raise _diverged(trainer.step)
     return trainer.checkpoint()
 
-# %% ../../nbs/training/loop.ipynb #0bcc447c
-SAVE_SECONDS = 30
+# %% ../../nbs/training/loop.ipynb #23066271
+SAVE_SECONDS = 5
 
 
 def _run_steps(trainer: Trainer, save: Callable[[Checkpoint], None], callbacks: Sequence[Callback]) -> None:
@@ -104,13 +104,13 @@ def _run_steps(trainer: Trainer, save: Callable[[Checkpoint], None], callbacks: 
                     f"\nStopped and saved at step {trainer.step:,} of {steps:,}. The same command resumes it."
                 )
 
-# %% ../../nbs/training/loop.ipynb #11395c82
+# %% ../../nbs/training/loop.ipynb #9cb5b1c9
 def begin(trainer: Trainer) -> None:
     "Do what a new run does before its first step."
     started = monotonic()
     with isolated_torch_state(trainer.model.device):
         trainer.begin()
-    trainer.seconds = monotonic() - started
+    trainer.seconds += monotonic() - started
 
 
 def fit(

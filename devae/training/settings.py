@@ -5,28 +5,17 @@
 # %% auto #0
 __all__ = ['Settings']
 
-# %% ../../nbs/training/settings.ipynb #6cf895e4
+# %% ../../nbs/training/settings.ipynb #39d26468
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.checks import choice, flag, fraction, number, positive, setting, whole
-from ..core.errors import DevaeError
-from ..model.clusters import cluster_count
 from ..model.likelihoods import LIKELIHOODS
 from ..model.networks import NETWORKS
-from ..pose.frame import pose_parts
 
-# %% ../../nbs/training/settings.ipynb #f66432b9
+# %% ../../nbs/training/settings.ipynb #57eec6fc
 def _auto_or(name: str, value: Any, **bounds: float) -> float | str:
     return "auto" if isinstance(value, str) and value == "auto" else number(name, value, **bounds)
-
-
-def _column_names(name: str, value: Any) -> tuple[str, ...]:
-    "`value` (a list of names, or text such as `plate,day`) as distinct names."
-    names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
-    if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
-        raise DevaeError(f"{name} must be a list of label columns, such as ['plate'], not {value!r}.")
-    return tuple(dict.fromkeys(filter(None, names)))
 
 
 @dataclass(frozen=True)
@@ -72,15 +61,5 @@ class Settings:
     mean_bias: bool = setting(False, "Start the decoder's output at the images' mean colour.", flag)
     early_stopping: bool = setting(
         False, "Keep the weights that are best on the validation set. On if `steps` is left out.", flag
-    )
-    pose: tuple[str, ...] = setting(
-        (), "Give the pose coordinates of its own: true, or some of shift, scale, angle and flip.", pose_parts
-    )
-    clusters: int | str = setting(0, "A categorical latent with this many values, or 'auto'.", cluster_count)
-    covariates: tuple[str, ...] = setting(
-        (), "Label columns that the decoder is told, and that are kept out of the latents.", _column_names
-    )
-    supervise: tuple[str, ...] = setting(
-        (), "Label columns that each get a latent of their own.", _column_names
     )
     spare_cores: int = setting(0, "How many of torch's CPU threads to leave unused.", whole, least=0)

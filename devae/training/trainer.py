@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Fetch', 'VALIDATION', 'Descend', 'images_only', 'measure', 'set_output_bias', 'Trainer']
 
-# %% ../../nbs/training/trainer.ipynb #437fb67c
+# %% ../../nbs/training/trainer.ipynb #a9b4f366
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..methods.guidance import Guidance
 from ..methods.protocol import Method
 from ..methods.stage import Batch, Stage
 from ..model.autoencoder import Model
@@ -36,32 +36,28 @@ def images_only(images: Callable[[NDArray[np.int64]], Tensor]) -> Fetch:
     "Batches with no labels, from a function that returns the images at some indices."
     return lambda indices: Batch(images(indices), torch.from_numpy(indices))
 
-# %% ../../nbs/training/trainer.ipynb #c043438a
+# %% ../../nbs/training/trainer.ipynb #3c1e1813
 VALIDATION = "validation_reconstruction"
 
 
 @torch.no_grad()
 def measure(model: Model, images: Tensor) -> dict[str, float]:
     "The reconstruction error and the KL, in total and by latent, of `images` in space 0."
-    mean, logvar = model.eval().encode(images)
-    z = model.bottleneck.sample(mean, logvar, torch.Generator().manual_seed(0))
-    error, per_latent = model.error(z, images).mean(), model.bottleneck.cost(mean, logvar).mean(0).tolist()
+    mean, logvar = model.eval().code(images)
+    z = model.sample(mean, logvar, torch.Generator().manual_seed(0))
+    error, per_latent = model.image_error(z, images).mean(), model.cost(mean, logvar).mean(0).tolist()
     return {"reconstruction": error.item(), "kl": sum(per_latent)} | {
         f"kl_{i}": x for i, x in enumerate(per_latent)
     }
 
-# %% ../../nbs/training/trainer.ipynb #0e2b9e01
+# %% ../../nbs/training/trainer.ipynb #5a866994
 @torch.no_grad()
 def _loss(model: Model, images: Tensor, balance: float) -> float:
     "The error plus the KL. Where pose and cluster explain the images, the error alone favours idle latents."
-    content, images = model.eval().content, model.prepare(images)
-    mean, logvar = content.encode(images)
-    z, bottleneck = (
-        content.bottleneck.sample(mean, logvar, torch.Generator().manual_seed(0)),
-        content.bottleneck,
-    )
-    nats = 0 if bottleneck.is_discrete else bottleneck.cost(mean, logvar).sum(1)
-    return (balance * content.error(z, images) + nats).mean().item()
+    mean, logvar = model.eval().encode(images)
+    z = model.bottleneck.sample(mean, logvar, torch.Generator().manual_seed(0))
+    nats = 0 if model.bottleneck.is_discrete else model.bottleneck.cost(mean, logvar).sum(1)
+    return (balance * model.error(z, images) + nats).mean().item()
 
 
 @torch.no_grad()
@@ -84,42 +80,53 @@ def _replay(graph: CudaGraphStep, descend: Descend, batch: Batch, stage: Stage, 
     numbers = torch.tensor([rate, *(getattr(stage, name) for name in stage.scheduled)], dtype=torch.float32)
     return graph(from_tensors, numbers, batch.images, batch.rows, *batch.columns.values())
 
-# %% ../../nbs/training/trainer.ipynb #d6816c50
+# %% ../../nbs/training/trainer.ipynb #4defd6d9
 class Trainer:
     "Trains `model` by `method` on `count` images, which `fetch` returns by index."
 
     def __init__(
         self, model: Model, method: Method, settings: Settings, seed: int, fetch: Fetch, count: int,
-        validation: Tensor | None = None, guidance: Guidance | None = None,
+        validation: Batch | None = None, covariates: Tensor | None = None,
     ) -> None:  # fmt: skip
         self.model, self.method, self.settings, self.seed = model, method.to(model.device), settings, seed
-        self.fetch, self.count, self.guidance = fetch, count, guidance
-        self.optimizers = Optimizers(model.content, settings, method)
+        self.fetch, self.count = fetch, count
+        self.covariates = covariates  # their numbers for every image of the data, if the model has any
+        self.optimizers = Optimizers(model, settings, method)
         self._autocast = pick_precision(settings.precision, model.device) == "bfloat16"
-        replayable = (
-            model.device.type == "cuda" and method.replayable and model.content is model and model.built_in
+        structured, found = model.conventions is not None, model.factors.found
+        plain = model.built_in and not structured and model.covariates is None
+        self._graph = (
+            CudaGraphStep(model) if model.device.type == "cuda" and method.replayable and plain else None
         )
-        self._graph = CudaGraphStep(model) if replayable and guidance is None else None
+        self._little_left = bool(model.factors.count and found.is_fitted and found.error <= 0.02)
         self.step, self.seconds = 0, 0.0
         self.rows: list[dict[Any, float]] = []
         self._sampled = indices_at(0, min(count, 4000), count, seed)
         monitored = fetch(self._sampled[:128])
         self.monitored, self._monitored_rows = monitored.images.to(model.device), monitored.rows
         self.validation = None if validation is None else validation.to(model.device)
-        self.criterion = VALIDATION if model.content is model else "validation_loss"
+        self.criterion = "validation_loss" if structured else VALIDATION
         self.best: dict[str, Tensor] = {}  # the weights with the lowest validation error, if they are kept
         if settings.mean_bias:
-            set_output_bias(model.content, model.prepare(self.monitored))
+            set_output_bias(model, model.given(self.monitored).prepared)
 
     def _images(self, indices: Tensor) -> Tensor:
-        images = self.fetch(indices.numpy()).images
-        return self.model.prepare(images.to(self.model.device)) if self.settings.pose else images
+        return self.fetch(indices.numpy()).images
+
+    def _told(self, rows: Tensor) -> AbstractContextManager[None]:
+        numbers = None if self.covariates is None else self.covariates[rows.cpu()].to(self.model.device)
+        return self.model.told(numbers)
 
     def _stage(self) -> Stage:
         step, steps, balance = self.step, self.settings.steps, float(self.settings.balance)
-        clustered = "cluster" in self.model.coordinates
         return Stage(
-            step, steps, balance=balance, count=self.count, elapsed=step / steps, clustered=clustered
+            step,
+            steps,
+            balance=balance,
+            count=self.count,
+            elapsed=step / steps,
+            given=self.model.factors.count,
+            little_left=self._little_left,
         )
 
     def begin(self) -> None:
@@ -132,8 +139,8 @@ class Trainer:
         settings, step = self.settings, self.step
         seed_generators(self.model.device, seed_at(step, self.seed))
         stage = self.method.stage_at(self._stage())
-        self.method.before_each_step(self.model.content, self._images, stage)
-        self.method.edit_weights(self.model.content, stage, self._posteriors)
+        self.method.before_each_step(self.model, self._images, stage)
+        self.method.edit_weights(self.model, stage, self._posteriors)
         batch, rate = self.batch_at(step), rate_at(step, settings)
         self.step += 1
         if self._graph is None:
@@ -146,14 +153,9 @@ class Trainer:
     def _descend(self, batch: Batch, stage: Stage, rate: float | Tensor) -> Tensor:
         self.model.train().zero_grad()
         self.method.zero_grad()
-        batch = replace(batch, images=self.model.prepare(batch.images))
-        with torch.autocast(
-            self.model.device.type, torch.bfloat16, enabled=self._autocast, cache_enabled=False
-        ):
-            if self.guidance is None:
-                loss = self.method.loss_of_batch(self.model.content, batch, stage)
-            else:
-                loss = self.guidance.loss(self.method, self.model.content, batch, stage)
+        rounding = torch.autocast(self.model.device.type, torch.bfloat16, self._autocast, cache_enabled=False)
+        with rounding, self._told(batch.rows):
+            loss = self.method.loss_of_batch(self.model, batch, stage)
         loss.backward()
         self.optimizers.step(rate)
         return loss.detach()
@@ -161,8 +163,8 @@ class Trainer:
     @torch.no_grad()
     def _posteriors(self) -> tuple[Tensor, Tensor]:
         parts = np.array_split(self._sampled, math.ceil(len(self._sampled) / 128))
-        batches = (self.model.prepare(self.fetch(part).images.to(self.model.device)) for part in parts)
-        encoded = [self.model.eval().content.encode(images) for images in batches]
+        batches = (self.fetch(part).images.to(self.model.device) for part in parts)
+        encoded = [self.model.eval().encode(images) for images in batches]
         return torch.cat([mean for mean, _ in encoded]), torch.cat([logvar for _, logvar in encoded])
 
     def log(self) -> None:
@@ -170,13 +172,15 @@ class Trainer:
         last = self.rows[-1] if self.rows else {"step": 0, "images": 0}  # it may have had a larger batch
         seen = last["images"] + (self.step - last["step"]) * self.settings.batch_size
         progress = {"step": self.step, "images": seen}
-        with self.model.told(self.guidance.numbers[self._monitored_rows] if self.guidance else None):
+        with self._told(self._monitored_rows):
             row = progress | measure(self.model, self.monitored)
         if self.validation is not None:
-            with self.model.told(self.guidance.validation if self.guidance else None):
-                row[VALIDATION] = measure(self.model, self.validation)["reconstruction"]
+            with self._told(self.validation.rows):
+                row[VALIDATION] = measure(self.model, self.validation.images)["reconstruction"]
                 if self.criterion != VALIDATION:
-                    row[self.criterion] = _loss(self.model, self.validation, float(self.settings.balance))
+                    row[self.criterion] = _loss(
+                        self.model, self.validation.images, float(self.settings.balance)
+                    )
             is_best = all(row[self.criterion] < each[self.criterion] for each in self.rows)
             if self.settings.early_stopping and is_best:
                 self.best = {name: weight.clone() for name, weight in self.model.state_dict().items()}
@@ -196,5 +200,3 @@ class Trainer:
         self._graph = self._graph and CudaGraphStep(self.model)  # the optimisers' state has moved
         self.step, self.seconds = checkpoint.step, checkpoint.seconds
         self.rows, self.best = checkpoint.history.to_dict("records"), section(checkpoint.state, "best")
-        if VALIDATION not in checkpoint.history and self.rows:  # an earlier release began this history
-            self.validation = None

@@ -62,7 +62,7 @@ def shown_latents(kl: Sequence[float], active: Sequence[bool]) -> list[int]:
     named = [latent for latent in shown if kl[latent] == 0][-6:]
     return [latent for latent in shown if kl[latent]][: MOST_SHOWN - len(named)] + named or by_kl(kl)[:3]
 
-# %% ../../nbs/views/traversals.ipynb #9d52b7cd
+# %% ../../nbs/views/traversals.ipynb #aceea989
 @torch.no_grad()
 def plot_traversals(
     decode: Decode,
@@ -73,13 +73,13 @@ def plot_traversals(
     channels: Any = None,
     ends: Tensor | None = None,
     coordinates: Sequence[str] = (),
+    title: str = "",
 ) -> Picture:
     "A column of images for each active latent, starting from `code`."
     latents, values = shown_latents(kl, active), torch.linspace(-2, 2, 7)
-    # A row at a time, so that images with many channels are never all in memory.
-    rows = [
-        in_colour(traverse(decode, code, latents, row), channels)
-        for row in stretched(values, ends, latents).split(1)
+    # A column at a time, so that images with many channels are never all in memory.
+    columns = [
+        in_colour(traverse(decode, code, [i], stretched(values, ends, [i])), channels) for i in latents
     ]
     names = identifiers(len(kl), coordinates)
     top = [
@@ -90,4 +90,6 @@ def plot_traversals(
     ]
     numbers = [f"{value:.1f}" for value in values.round(decimals=3) + 0]
     left = numbers if ends is None else ["lowest", *[""] * 5, "highest"]
-    return plot_grid(torch.cat(rows), top=top, left=left, title="" if any(active) else "No latent is active")
+    return plot_grid(
+        torch.cat(columns, dim=1), top=top, left=left, title=title if any(active) else "No latent is active"
+    )

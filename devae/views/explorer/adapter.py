@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/adapter.ipynb #1c0f91fd
+# %% ../../../nbs/views/explorer/adapter.ipynb #c150d0c5
 Found = tuple[Tensor, Sequence[str], str]  # real images, their captions, and a note on the search
 
 
@@ -22,6 +22,8 @@ class ModelAdapter(Protocol):
     "A model and its data, as the explorer sees them."
 
     name: str
+    caption: str  # what the pictures of codes are
+    remark: str  # why pictures are missing, once that is known
     spaces: int  # how many latent spaces the user can choose from
     count: int  # how many images the data set has
     kl: Sequence[float]  # each latent's mean KL divergence
@@ -51,6 +53,9 @@ class ModelAdapter(Protocol):
 
     def image(self, number: int) -> Tensor:
         "One of the data set's `count` images."
+
+    def thumbnails(self, rows: Sequence[int]) -> Tensor:
+        "Those images, or grey ones if they are missing."
 
     def extremes(self, latent: int) -> Found:
         "The images lowest and highest on `latent`, in order."

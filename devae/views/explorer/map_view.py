@@ -20,7 +20,7 @@ from .inputs import Messages
 from ..live_map import browser_file, map_data, thumbnails
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/map_view.ipynb #2acb24be
+# %% ../../../nbs/views/explorer/map_view.ipynb #8b98e3b2
 class _Canvas(anywidget.AnyWidget):
     _esm = browser_file("map.js")
     data = traitlets.Unicode().tag(sync=True)
@@ -41,7 +41,7 @@ class MapView:
         self.canvas.on_msg(lambda widget, content, buffers: self.receive(**content))
         self.shown: Map | None = None
 
-    def refresh(self) -> None:
+    def refresh(self) -> str:
         "Show the adapter's map, which is computed on first use."
         self.messages.say("Encoding the images and placing them…")
         before, self.shown = self.shown, self.adapter.map()
@@ -49,16 +49,17 @@ class MapView:
             self.select([])
         self.canvas.data = json.dumps(map_data(self.shown))
         self.widget.children = [self.canvas]
+        return self.adapter.remark
 
     def receive(self, action: str, points: Sequence[int], request: float = 0) -> None:
         assert self.shown is not None
         rows, names = self.shown.rows[list(points)].tolist(), self.shown.names[list(points)].tolist()
         if action == "describe":
-            images = torch.stack([self.adapter.image(row) for row in rows])
+            images = self.adapter.thumbnails(rows)
             self.canvas.send({"request": request, "images": thumbnails(images, names, 96)})
         elif action == "pick":
-            self.pick(self.adapter.image(rows[0]))
-            self.messages.say(f"The sliders show image {names[0]}.")
+            if self.messages.run(lambda: self.pick(self.adapter.image(rows[0]))):
+                self.messages.say(f"The sliders show image {names[0]}.")
         elif action == "select":
             self.select(names)
         else:

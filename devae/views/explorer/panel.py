@@ -42,7 +42,7 @@ def _captioned(picture: Any, caption: str, side: int, shape: Sequence[int]) -> A
     label = widgets.HTML(f'<div style="line-height: 1.3">{caption}</div>')
     return widgets.VBox([picture, label], layout={"margin": "2px", "flex": "none"})
 
-# %% ../../../nbs/views/explorer/panel.ipynb #480e0c98
+# %% ../../../nbs/views/explorer/panel.ipynb #d250f7f6
 class Panel:
     "Shows what a model decodes from `code`, which starts as the code of an original image."
 
@@ -62,7 +62,7 @@ class Panel:
         shape = adapter.examples.shape[2:]
         self.height = SIDE * shape[0] // max(shape)  # of the decoded picture
         self.pictures = wrapping_row(
-            _captioned(self.decoded, "Decoded by the model", 160 if compact else SIDE, shape),
+            _captioned(self.decoded, adapter.caption, 160 if compact else SIDE, shape),
             _captioned(self.original, "Original", 48 if compact else 64, shape),
             align="flex-end",
         )

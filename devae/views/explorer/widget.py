@@ -46,7 +46,7 @@ def _limit_menu(adapter: ModelAdapter) -> Any:
     display = None if adapter.count > adapter.limit else "none"
     return widgets.Dropdown(options=options, layout={"width": "13em", "display": display})
 
-# %% ../../../nbs/views/explorer/widget.ipynb #8ab865a5
+# %% ../../../nbs/views/explorer/widget.ipynb #cece445d
 class Column:
     "One model's panel and tools. `pick` and `select` hear from its map."
 
@@ -58,6 +58,7 @@ class Column:
         select: Callable[[list[Any]], None],
     ) -> None:
         self.adapter, self.panel, self.messages = adapter, Panel(adapter, compact), Messages()
+        self.messages.say(adapter.remark)
         self.tools = LatentTools(self.panel, self.messages)
         self.pair = PairTools(self.panel, self.tools.chosen, self.messages)
         self.map, self.limit = MapView(adapter, self.messages, pick, select), _limit_menu(adapter)
