@@ -5,15 +5,14 @@
 # %% auto #0
 __all__ = ['Tick', 'Loop', 'Timing', 'time_interleaved']
 
-# %% ../../nbs/bench/timing.ipynb #8c832dbc
+# %% ../../nbs/bench/timing.ipynb #b893a2ad
 import os
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from multiprocessing.connection import Connection, Pipe
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -22,7 +21,6 @@ import torch
 from tqdm import tqdm
 
 from ..core.errors import DevaeError
-from ..core.workers import Channel, Worker, WorkerError
 
 # %% ../../nbs/bench/timing.ipynb #e0d66665
 Tick = Callable[[], None]
@@ -40,11 +38,11 @@ def _peak_memory(device: torch.device) -> dict[str, int]:
         peaks["process"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
     return peaks
 
-# %% ../../nbs/bench/timing.ipynb #69e3c081
+# %% ../../nbs/bench/timing.ipynb #94ea1bbd
 class _Ticker:
     "Counts steps. At the end of an interval it reports the speed, and waits for the next interval's length."
 
-    def __init__(self, parent: Channel, device: torch.device) -> None:
+    def __init__(self, parent: Connection, device: torch.device) -> None:
         self.parent, self.device = parent, device
         self.steps, self.started, self.seconds = -_WARM_UP_STEPS, perf_counter(), 0.0
 
@@ -55,18 +53,41 @@ class _Ticker:
         if self.device.type != "cpu":
             getattr(torch, self.device.type).synchronize()
         self.parent.send((self.steps / (perf_counter() - self.started), _peak_memory(self.device)))
-        self.seconds = self.parent.receive()
+        self.seconds = self.parent.recv()
         self.steps, self.started = 0, perf_counter()
 
-
-def _run_forever(loop: Loop, device: torch.device, folder: str, parent: Channel) -> None:
+# %% ../../nbs/bench/timing.ipynb #36b6ea41
+def _run_forever(loop: Loop, device: torch.device, folder: str, parent: Connection) -> None:
     os.chdir(tempfile.mkdtemp(dir=folder))
-    if device.type == "cuda":
-        torch.cuda.set_device(device.index or 0)
-    while True:  # a loop that finishes starts again, with a new warm-up
-        loop(_Ticker(parent, device))
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    try:
+        if device.type == "cuda":
+            torch.cuda.set_device(device.index or 0)
+        while True:  # a loop that finishes starts again, with a new warm-up
+            loop(_Ticker(parent, device))
+    except Exception as error:
+        parent.send(str(error) if isinstance(error, DevaeError) else repr(error))
 
-# %% ../../nbs/bench/timing.ipynb #fbe7d92e
+
+@contextmanager
+def _started(loop: Loop, device: torch.device, folder: str) -> Iterator[Connection]:
+    from joblib.externals.loky.backend.process import LokyProcess
+
+    here, there = Pipe()
+    process = LokyProcess(
+        target=_run_forever, args=(loop, device, folder, there), env={"PYTHONSAFEPATH": "1"}
+    )
+    with there:
+        process.start()
+    try:
+        yield here
+    finally:
+        process.terminate()
+        here.close()
+        process.join()
+
+# %% ../../nbs/bench/timing.ipynb #36a965f2
 @dataclass(frozen=True)
 class Timing:
     "One loop's steps per second in each round, and its peak memory in bytes."
@@ -79,30 +100,33 @@ class Timing:
         return median(self.speeds)
 
 
-def _next_report(name: str, worker: Worker) -> Any:
-    try:
-        return worker.receive()
-    except WorkerError as error:
-        reason = str(error).removesuffix(".")
+def _next_report(name: str, worker: Connection, seconds: float | None = None) -> Any:
+    "The report on an interval of `seconds`, or else on the warm-up."
+    report = "Its process ended, perhaps for lack of memory"
+    with suppress(EOFError, OSError):
+        if seconds is not None:
+            worker.send(seconds)
+        report = worker.recv()
+    if isinstance(report, str):
+        reason = report.removesuffix(".")
         raise DevaeError(
             f"The benchmark's {name!r} failed: {reason}. Try another device, or close other programs."
-        ) from error
+        )
+    return report
 
-# %% ../../nbs/bench/timing.ipynb #cc71bf95
+# %% ../../nbs/bench/timing.ipynb #435f8d26
 def time_interleaved(
     loops: Mapping[str, Loop], device: torch.device, rounds: int, seconds: float
 ) -> dict[str, Timing]:
     "Time each of `loops` for at least `seconds` in each of `rounds` rounds."
     with tempfile.TemporaryDirectory(prefix="devae-bench-") as folder, ExitStack() as running:
-        workers = {}
-        for number, (name, loop) in enumerate(loops.items()):
-            task = partial(_run_forever, loop, device, folder)
-            workers[name] = running.enter_context(Worker(task, Path(folder, f"{number}.log")))
+        workers = {
+            name: running.enter_context(_started(loop, device, folder)) for name, loop in loops.items()
+        }
         for name, worker in workers.items():
-            _next_report(name, worker)  # that of the warm-up
+            _next_report(name, worker)
 
         reports: dict[str, list[Any]] = {name: [] for name in loops}
         for name in tqdm([*loops] * rounds, desc="Timing", mininterval=2, leave=False):
-            workers[name].send(seconds)
-            reports[name].append(_next_report(name, workers[name]))
+            reports[name].append(_next_report(name, workers[name], seconds))
     return {name: Timing([speed for speed, _ in each], each[-1][1]) for name, each in reports.items()}

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['sweep']
 
-# %% ../../nbs/sweeps/launch.ipynb #5a41008f
+# %% ../../nbs/sweeps/launch.ipynb #12370b10
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
@@ -19,7 +20,6 @@ import torch
 from ..core.checks import whole
 from ..core.errors import DevaeError, note
 from ..core.files import locked, user_path, write_json
-from ..core.workers import Worker, WorkerError
 from ..data.dataset import Dataset
 from ..methods.registry import METHODS
 from ..metrics.scoring import METRICS, require_defined
@@ -62,14 +62,11 @@ def _check(trial: Trial, data: Dataset) -> None:
             "Create the files or locks that it uses inside the loss function."
         ) from error
 
-# %% ../../nbs/sweeps/launch.ipynb #4870973b
+# %% ../../nbs/sweeps/launch.ipynb #71e59110
 def _why_unusable(logs: Path, device: torch.device) -> str:
     # In a process of its own: this one would keep memory on every GPU, and may lock others out of it.
-    with Worker(lambda channel: channel.send(why_unusable(device)), logs / "device.log") as worker:
-        try:
-            return str(worker.receive())
-        except WorkerError as error:
-            return str(error)
+    check = Job(lambda *_: sys.exit(why_unusable(device) or None), None)
+    return dict(run_locally({"device": check}, [Slot(str(device), 1)], logs, logs))["device"]
 
 
 def _slots(device: str, jobs: int | None, runs: int, logs: Path) -> list[Slot]:

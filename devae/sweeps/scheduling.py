@@ -5,9 +5,15 @@
 # %% auto #0
 __all__ = ['Files', 'Job', 'Slot', 'make_slots', 'run_locally', 'run_on_cluster']
 
-# %% ../../nbs/sweeps/scheduling.ipynb #86ffe10a
+# %% ../../nbs/sweeps/scheduling.ipynb #8514399b
+import os
+import pickle
+import subprocess
+import sys
 import tempfile
+import threading
 import time
+import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -16,7 +22,6 @@ from typing import Any, NamedTuple
 
 from ..core.errors import DevaeError, note
 from ..core.files import atomic, remove
-from ..core.workers import Worker
 
 # %% ../../nbs/sweeps/scheduling.ipynb #3080c8e2
 class Job(NamedTuple):
@@ -42,9 +47,52 @@ def make_slots(
         Slot(devices[i % len(devices)], max(1, min(cores // jobs, threads or cores))) for i in range(jobs)
     ]
 
-# %% ../../nbs/sweeps/scheduling.ipynb #cd7a853b
-def _start(job: Job, folder: Path, slot: Slot, log: Path) -> Worker:
-    return Worker(lambda _: job.function(job.data, folder, slot.device), log, slot.threads)
+# %% ../../nbs/sweeps/scheduling.ipynb #f926728d
+def _serve() -> None:
+    "The main program of a job's process."
+    parent = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # on Windows, a read of standard input can block imports
+    try:
+        task = pickle.load(parent)
+        threading.Thread(target=lambda: (os.read(parent.fileno(), 1), os._exit(1)), daemon=True).start()
+        task()
+    except DevaeError as error:
+        sys.exit(f"\n{error}")
+    except Exception as error:
+        traceback.print_exc()
+        sys.exit(f"\n{error!r}")
+
+# %% ../../nbs/sweeps/scheduling.ipynb #3b4d9526
+def _start(job: Job, folder: Path, slot: Slot, log: Path) -> subprocess.Popen[bytes]:
+    import cloudpickle
+
+    task = cloudpickle.dumps(partial(job.function, job.data, folder, slot.device))
+    variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONIOENCODING": "utf-8"}
+    variables |= dict.fromkeys(
+        ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "LOKY_MAX_CPU_COUNT"), str(slot.threads)
+    )
+    command = [sys.executable, "-Puc", "from devae.sweeps.scheduling import _serve; _serve()"]
+    with log.open("wb") as file:
+        process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=file, stderr=file, env=variables, start_new_session=True
+        )
+    assert process.stdin
+    with suppress(OSError):  # it has died, and its log says why
+        process.stdin.write(task)
+        process.stdin.flush()
+    return process
+
+# %% ../../nbs/sweeps/scheduling.ipynb #ebf9c56d
+def _end(process: subprocess.Popen[bytes], log: Path) -> str:
+    "Give `process` 30 seconds to end, and then kill it. Returns why it failed, or ''."
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(30)
+    with suppress(OSError), process:
+        process.kill()
+    if (status := process.wait()) <= 0:
+        return f"It was killed by signal {-status}, perhaps for lack of memory." if status else ""
+    lines = log.read_text(encoding="utf-8", errors="replace").strip().splitlines()
+    return lines[-1] if lines else f"It ended with status {status}."
 
 
 def run_locally(
@@ -52,23 +100,22 @@ def run_locally(
 ) -> Generator[tuple[str, str], None, None]:
     "Run each job in its own folder under `runs`. As each ends, yield its name and why it failed, or ''."
     waiting, free = list(jobs), list(slots)
-    running: dict[str, tuple[Worker, Slot]] = {}
+    running: dict[str, tuple[subprocess.Popen[bytes], Slot]] = {}
     try:
         while waiting or running:
             while waiting and free:
                 name, slot = waiting.pop(0), free.pop(0)
                 running[name] = _start(jobs[name], runs / name, slot, logs / f"{name}.log"), slot
             time.sleep(0.05)
-            for name in [name for name, (worker, _) in running.items() if worker.ended]:
-                worker, slot = running.pop(name)
-                worker.close()
+            for name in [name for name, (process, _) in running.items() if process.poll() is not None]:
+                process, slot = running.pop(name)
                 free.append(slot)
-                yield name, worker.wait()
+                yield name, _end(process, logs / f"{name}.log")
     finally:
-        for worker, _ in running.values():
-            worker.terminate()
-        for worker, _ in running.values():
-            worker.close(timeout=30)
+        for process, _ in running.values():
+            process.terminate()
+        for name, (process, _) in running.items():
+            _end(process, logs / f"{name}.log")
 
 # %% ../../nbs/sweeps/scheduling.ipynb #0add71e9
 Files = dict[str, bytes]

@@ -4,12 +4,14 @@ import json
 import os
 import re
 import sys
-import tempfile
 import threading
 import time
 from pathlib import Path
 
-from devae.core.workers import Worker
+import psutil
+from joblib.externals.loky import ProcessPoolExecutor
+
+from devae.core.errors import DevaeError
 
 FULL = os.environ.get("DEVAE_STUDY") == "full"
 STUDIES = Path(__file__).resolve().parent
@@ -36,15 +38,21 @@ def save_json(name, **results):
     result_path(name).write_text(json.dumps(described, indent=1) + "\n", encoding="utf-8")
 
 
+def _end_with(parent):
+    threading.Thread(target=lambda: (psutil.Process(parent).wait(), os._exit(1)), daemon=True).start()
+
+
 def isolated(job, *arguments):
     """`job(*arguments)`, in a new process at full size. The tests skip that, as importing torch is slow."""
     if not FULL:
         return job(*arguments)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Worker(lambda parent: parent.send(job(*arguments)), Path(folder, "log")) as worker,
-    ):
-        return worker.receive()
+    with ProcessPoolExecutor(1, initializer=_end_with, initargs=[os.getpid()]) as pool:
+        try:
+            return pool.submit(job, *arguments).result()
+        except Exception as error:
+            raise DevaeError(f"The job failed: {error!r}") from error
+        finally:
+            pool.shutdown(kill_workers=True)  # an interrupted study does not wait for its job
 
 
 def _private_bytes():
