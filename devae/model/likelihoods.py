@@ -14,13 +14,13 @@ from torch.nn import functional
 
 from ..core.registry import Registry
 
-# %% ../../nbs/model/likelihoods.ipynb #4ad69ac6
+# %% ../../nbs/model/likelihoods.ipynb #f5764273
 def _bernoulli(logits: Tensor, images: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, images, reduction="none").flatten(1).sum(1)
 
 
 def _gaussian(logits: Tensor, images: Tensor) -> Tensor:
-    return (logits.sigmoid() - images).square().flatten(1).sum(1)
+    return functional.mse_loss(logits.sigmoid(), images, reduction="none").flatten(1).sum(1)
 
 
 LIKELIHOODS = Registry("likelihood", {"bernoulli": _bernoulli, "gaussian": _gaussian})

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Convolutions', 'Factory', 'NETWORKS', 'paper', 'lean']
 
-# %% ../../nbs/model/networks.ipynb #fbbcdd57
+# %% ../../nbs/model/networks.ipynb #093fcc73
 import math
 from collections.abc import Callable
 from itertools import pairwise
@@ -14,9 +14,9 @@ from typing import Any, cast
 from torch import nn
 
 from ..core.registry import Registry
-from .layers import ExactLinear, FirstConv, LastConv, UpConv
+from .layers import DownConv, ExactLinear, FirstConv, LastConv, UpConv
 
-# %% ../../nbs/model/networks.ipynb #203ae9e3
+# %% ../../nbs/model/networks.ipynb #7b842b60
 Convolutions = list[tuple[int, int]]  # the channels and the stride of each, from the image inwards
 
 
@@ -36,7 +36,7 @@ def _encoder(shape: tuple[int, ...], convolutions: Convolutions, outputs: int) -
     channels, cells = shape[0], math.prod(_grid(shape, convolutions))
     layers: list[nn.Module] = []
     for (outer, _), (inner, stride) in pairwise([(channels, 1), *convolutions]):
-        kind = nn.Conv2d if layers else FirstConv
+        kind = DownConv if layers else FirstConv
         layers += [kind(outer, inner, 2 * stride, stride, padding=stride // 2), nn.ReLU(inplace=True)]
     layers += [nn.Flatten(), nn.Linear(cells, 256), nn.ReLU(inplace=True), ExactLinear(256, outputs)]
     return _sequential(layers, mean=-1, logvar=-1)

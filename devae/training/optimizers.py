@@ -17,17 +17,22 @@ from ..model.autoencoder import Model
 from ..store.folder import as_section, section
 from .settings import Settings
 
-# %% ../../nbs/training/optimizers.ipynb #28781895
+# %% ../../nbs/training/optimizers.ipynb #46c870ab
 def orthogonalize(matrices: Tensor) -> Tensor:
     "A stack of wide `matrices` with their singular values brought near 1, by Newton-Schulz iteration."
-    gram = (matrices @ matrices.mT).to(torch.float32 if matrices.is_mps else torch.float64)
+    gram = matrices @ matrices.mT
     identity = torch.eye(gram.shape[-1], dtype=gram.dtype, device=gram.device)
     squared_norm = (gram * identity).sum((1, 2), keepdim=True).clamp(min=1e-14)
-    gram, factor = gram / squared_norm, identity * squared_norm.rsqrt()
-    for _ in range(5):
-        polynomial = torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
-        gram, factor = polynomial @ gram @ polynomial, polynomial @ factor
-    return factor.to(matrices.dtype) @ matrices
+
+    def polynomial_of(gram: Tensor) -> Tensor:
+        return torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
+
+    polynomial = polynomial_of(gram := gram / squared_norm)
+    factor = polynomial * squared_norm.rsqrt()
+    for _ in range(4):
+        polynomial = polynomial_of(gram := polynomial.bmm(gram).bmm(polynomial))
+        factor = polynomial.bmm(factor)
+    return torch.bmm(factor, matrices, out=torch.empty_like(matrices))  # in the layout of the weight
 
 # %% ../../nbs/training/optimizers.ipynb #e9b5834a
 def _in_blocks(matrix: Tensor) -> Tensor:
