@@ -5,14 +5,39 @@
 # %% auto #0
 __all__ = ['CircularConv', 'PolarEncoder', 'polar_decoder']
 
-# %% ../../nbs/model/polar_networks.ipynb #bc7f2e12
+# %% ../../nbs/model/polar_networks.ipynb #1806ab92
+import math
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 
-from .layers import ExactLinear
+from .layers import ExactLinear, trains_on_cpu
 from ..pose.polar import RINGS, SPOKES
 
-# %% ../../nbs/model/polar_networks.ipynb #167dd49b
+# %% ../../nbs/model/polar_networks.ipynb #9b769aa1
+@cache
+def _fourier(spokes: int, dilation: int, dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
+    "The maps from spokes to cosines and sines and back, and from taps to a 2×2 matrix for each frequency."
+    frequencies = torch.arange(spokes // 2 + 1).double()[:, None] * (2 * math.pi / spokes)
+    phases, shifts = frequencies * torch.arange(spokes), frequencies * dilation * torch.arange(-2, 3)
+    waves = torch.stack([phases.cos(), phases.sin()], 1).flatten(0, 1)
+    turns = torch.stack([shifts.cos(), -shifts.sin(), shifts.sin(), shifts.cos()], 1).flatten(0, 1)
+    return waves.to(dtype), waves.pinverse().to(dtype), turns.to(dtype)
+
+
+def _by_frequency(rows: Tensor, weight: Tensor, bias: Tensor, dilation: int) -> Tensor:
+    "The circular convolution of `rows` (n, spokes, channels)."
+    (count, spokes, inputs), outputs = rows.shape, len(weight)
+    there, back, turns = _fourier(spokes, dilation, rows.dtype)
+    kernel = (
+        (turns @ weight.permute(3, 2, 1, 0).reshape(5, -1)).view(-1, 2, 2, inputs, outputs).transpose(2, 3)
+    )
+    spectrum = there.expand(count, -1, -1).bmm(rows).view(count, -1, 2 * inputs)
+    spectrum = spectrum.transpose(0, 1).bmm(kernel.reshape(-1, 2 * inputs, 2 * outputs)).transpose(0, 1)
+    return bias.baddbmm(back.expand(count, -1, -1), spectrum.reshape(count, -1, outputs))
+
+# %% ../../nbs/model/polar_networks.ipynb #90017fc3
 class CircularConv(nn.Conv2d):
     "A convolution along the spokes, in which the last is beside the first."
 
@@ -20,11 +45,14 @@ class CircularConv(nn.Conv2d):
         super().__init__(inputs, outputs, (1, 5), dilation=(1, dilation))
 
     def forward(self, features: Tensor) -> Tensor:
+        if trains_on_cpu(self, features) and features.shape[-1] <= 32 and self.bias is not None:
+            rows = _by_frequency(features.squeeze(2).mT, self.weight, self.bias, self.dilation[1])
+            return rows.mT.unsqueeze(2)
         reach = 2 * self.dilation[1]
         wrapped = torch.cat([features[..., -reach:], features, features[..., :reach]], -1)
         return super().forward(wrapped.to(memory_format=torch.channels_last) if self.training else wrapped)
 
-# %% ../../nbs/model/polar_networks.ipynb #cf038618
+# %% ../../nbs/model/polar_networks.ipynb #dda65625
 class PolarEncoder(nn.Module):
     "Encodes polar images. It is blind to their angle if `turns`, and to their handedness if `flips`."
 
@@ -32,7 +60,7 @@ class PolarEncoder(nn.Module):
         super().__init__()
         self.turns, self.flips = turns, flips
         self.convolutions = nn.Sequential(
-            CircularConv(channels * RINGS, 64, 1), nn.ReLU(), nn.AvgPool2d((1, 2)),
+            CircularConv(channels * RINGS, 64, 1), nn.ReLU(inplace=True), nn.AvgPool2d((1, 2)),
             CircularConv(64, 64, 2), nn.ReLU(), nn.AvgPool2d((1, 2)),
             CircularConv(64, 128, 3), nn.ReLU(),
         )  # fmt: skip
@@ -42,7 +70,7 @@ class PolarEncoder(nn.Module):
     def forward(self, polar: Tensor) -> Tensor:
         rows = polar.flatten(1, 2)[:, :, None]
         features = self.convolutions(torch.cat([rows, rows.flip(-1)]) if self.flips else rows)
-        features = features[:, :, 0] if self.turns else features.flatten(1)[..., None]
+        features = features.squeeze(2) if self.turns else features.flatten(1)[..., None]
         features = features.unflatten(0, (1 + self.flips, -1))
         codes: Tensor = self.head(torch.cat([features.mean((0, 3)), features.max(3)[0].amax(0)], 1))
         return codes

@@ -5,100 +5,88 @@
 # %% auto #0
 __all__ = ['Bags', 'convolve']
 
-# %% ../../nbs/model/winograd.ipynb #d949bf80
+# %% ../../nbs/model/winograd.ipynb #1bbe0706
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import sparse
 from torch import Tensor
 from torch.nn import functional
 
-# %% ../../nbs/model/winograd.ipynb #a4da63f1
-def _evaluation(count: int) -> Tensor:
-    return torch.tensor(np.vstack([np.vander([0, 1, -1, 2], count, increasing=True), np.eye(count)[-1]]))
+# %% ../../nbs/model/winograd.ipynb #6db85ed7
+def _evaluation(count: int) -> NDArray[np.float64]:
+    return np.vstack([np.vander([0, 1, -1, 2], count, increasing=True), np.eye(count)[-1]])
 
 
-_TAPS, _OUTPUTS, _INPUTS = _evaluation(2), _evaluation(4), _evaluation(5).inverse().T.round(decimals=14)
+_TAPS, _OUTPUTS, _INPUTS = _evaluation(2), _evaluation(4), np.linalg.inv(_evaluation(5)).T.round(14)
 
-# %% ../../nbs/model/winograd.ipynb #3731ebf6
-def _along(side: int, fine: bool) -> Tensor:
+# %% ../../nbs/model/winograd.ipynb #e8f6af53
+def _along(side: int, fine: bool) -> Any:
     "The map (tiles, points, phases, side) of one axis."
-    cells = torch.eye(side, dtype=torch.float64)
-    if fine:
-        tiles = functional.pad(cells, (1, 1)).unfold(1, 10, 8).unflatten(2, (5, 2))
-    else:
-        tiles = cells.view(side, -1, 4, 1)
-    return torch.einsum("pi,stih->tphs", _INPUTS if fine else _OUTPUTS, tiles)
+    if not fine:
+        return np.einsum("pi,stih->tphs", _OUTPUTS, np.eye(side).reshape(side, -1, 4, 1))
+    padded = sliding_window_view(np.eye(side, side + 2, 1), 10, axis=1)[:, ::8]
+    return np.einsum("pi,stih->tphs", _INPUTS, padded.reshape(side, -1, 5, 2))
 
-# %% ../../nbs/model/winograd.ipynb #f00d170e
-Bags = dict[str, Tensor]
+# %% ../../nbs/model/winograd.ipynb #f008453b
+Bags = dict[str, Any]
 
 
-def _bags(matrix: Tensor, count: int) -> Bags:
-    "The arguments of `embedding_bag` that multiply each of `count` images by `matrix`."
-    rows, columns = matrix.nonzero().T
-    image, starts = (
-        torch.arange(count)[:, None],
-        torch.searchsorted(rows.contiguous(), torch.arange(len(matrix))),
-    )
+def _bags(matrix: sparse.csr_array, dtype: torch.dtype) -> Bags:
+    "The arguments with which `embedding_bag` multiplies a table by `matrix`."
     return {
-        "input": (columns + image * matrix.shape[1]).flatten().int(),
-        "offsets": (starts + image * len(rows)).flatten().int(),
-        "per_sample_weights": matrix[rows, columns].repeat(count),
+        "input": torch.asarray(matrix.indices, dtype=torch.int32),
+        "offsets": torch.asarray(matrix.indptr[:-1], dtype=torch.int32),
+        "per_sample_weights": torch.asarray(matrix.data, dtype=dtype),
+        "mode": "sum",
     }
 
 
 @lru_cache(maxsize=16)
-def _to_points(count: int, height: int, width: int, fine: bool, dtype: torch.dtype) -> tuple[Bags, Bags]:
-    "The map from the cells of `count` grids to their tiles' points, and its transpose."
-    matrix = torch.einsum("tphy,uqkx->tupqhkyx", _along(height, fine), _along(width, fine))
-    matrix = matrix.reshape(-1, height * width).to(dtype)
-    return _bags(matrix, count), _bags(matrix.T, count)
+def _maps(count: int, height: int, width: int, fine: bool, dtype: torch.dtype) -> tuple[Bags, Bags, int]:
+    "The map from the cells of `count` grids to their points, its transpose, and the number of tiles."
+    one = np.einsum("tphy,uqkx->tupqhkyx", _along(height, fine), _along(width, fine))
+    matrix, phases = sparse.kron(sparse.eye(count), one.reshape(-1, height * width), "csr"), 4 if fine else 1
+    matrix.resize(matrix.shape[0] + 25 * phases, matrix.shape[1])
+    by_point = np.arange(matrix.shape[0]).reshape(-1, 25, phases).swapaxes(0, 1)
+    return _bags(matrix, dtype), _bags(matrix[by_point.ravel()].T.tocsr(), dtype), by_point.shape[1]
 
-# %% ../../nbs/model/winograd.ipynb #11a232b8
+# %% ../../nbs/model/winograd.ipynb #84d39728
 class _Mapped(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, rows: Tensor, matrix: Bags, transpose: Bags) -> Tensor:
-        context.back = transpose, matrix
-        table: dict[str, Any] = {"weight": rows.detach().contiguous(), "mode": "sum"}
-        return functional.embedding_bag(**table, **matrix)
+    "From cells (cells, channels) to points (25, tiles, phases × channels), or back."
 
     @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
-        return _Mapped.apply(upstream, *context.back), None, None  # type: ignore[no-untyped-call]
-
-# %% ../../nbs/model/winograd.ipynb #c4e39840
-class _Products(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, points: Tensor, kernel: Tensor) -> Tensor:
-        context.save_for_backward(points, kernel)
-        products = points.new_empty(*points.shape[:2], kernel.shape[2])
-        torch.bmm(points.transpose(0, 1), kernel, out=products.transpose(0, 1))
-        return products
+    def forward(context: Any, given: Tensor, maps: tuple[Bags, Bags, int]) -> Tensor:
+        context.maps = there, back, tiles = maps
+        table = given.detach().contiguous()
+        if given.ndim == 2:
+            return functional.embedding_bag(weight=table, **there).view(tiles, 25, -1).transpose(0, 1)
+        return functional.embedding_bag(weight=table.view(len(there["offsets"]), -1), **back)
 
     @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, Tensor]:
-        points, kernel = context.saved_tensors
-        in_points = _Products.apply(upstream, kernel.mT)  # type: ignore[no-untyped-call]
-        if kernel.is_contiguous():  # a gradient in another layout would have to be copied
-            return in_points, points.permute(1, 2, 0) @ upstream.transpose(0, 1)
-        return in_points, (upstream.permute(1, 2, 0) @ points.transpose(0, 1)).mT
+    def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None]:
+        return _mapped(upstream, context.maps), None
 
-# %% ../../nbs/model/winograd.ipynb #0bef8a15
-_KERNEL = torch.kron(*[torch.kron(_TAPS, torch.eye(2)).view(5, 2, 4)] * 2).view(100, 16)
+
+_mapped: Callable[..., Tensor] = _Mapped.apply
+
+# %% ../../nbs/model/winograd.ipynb #3d9b8c67
+_KERNEL = torch.asarray(np.kron(_TAPS, _TAPS))
 
 
 def convolve(features: Tensor, weight: Tensor, bias: Tensor, transposed: bool) -> Tensor:
     "`conv2d` or `conv_transpose2d` with a kernel of 4, a stride of 2 and a padding of 1, channels last."
     count, channels, *sides = features.shape
     new_sides = [2 * side if transposed else side // 2 for side in sides]
-    there = _to_points(count, *sides, not transposed, features.dtype)
-    back = _to_points(count, *new_sides, transposed, features.dtype)[::-1]
-    taps = weight.transpose(0, 1).reshape(-1, 16)
-    kernel = (_KERNEL.to(weight.dtype) @ taps.T).view(25, -1, len(weight))
-    kernel = kernel.mT if transposed else kernel
-    points = _Mapped.apply(features.permute(0, 2, 3, 1).reshape(-1, channels), *there)  # type: ignore[no-untyped-call]
-    products = _Products.apply(points.view(-1, *kernel.shape[:2]), kernel)  # type: ignore[no-untyped-call]
-    cells: Tensor = _Mapped.apply(products.view(-1, len(bias)), *back)  # type: ignore[no-untyped-call]
+    cells = features.permute(0, 2, 3, 1).reshape(-1, channels)
+    points = _mapped(cells, _maps(count, *sides, not transposed, features.dtype))
+    taps = weight.view(*weight.shape[:2], 2, 2, 2, 2)  # coarse and fine channel; tap and phase of each axis
+    taps = taps.permute(2, 4, 0, 3, 5, 1) if transposed else taps.permute(2, 4, 3, 5, 1, 0)
+    kernel = (_KERNEL.to(weight.dtype) @ taps.reshape(4, -1)).view(25, points.shape[2], -1)
+    cells = _mapped(points.bmm(kernel), _maps(count, *new_sides, transposed, features.dtype))
     return cells.view(count, *new_sides, -1).permute(0, 3, 1, 2) + bias[:, None, None]

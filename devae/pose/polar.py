@@ -22,7 +22,7 @@ class Pose(NamedTuple):
     angle: Tensor
     flip: Tensor
 
-# %% ../../nbs/pose/polar.ipynb #9f125c9b
+# %% ../../nbs/pose/polar.ipynb #1f6f9fef
 RINGS, SPOKES, REACH = 20, 64, 2.5
 
 
@@ -42,9 +42,9 @@ def to_polar(images: Tensor, background: Tensor, centre: Tensor, radius: Tensor)
     fine = max(2, images.shape[-1] // 32)
     rings = midpoints(fine * RINGS, REACH, images.device)
     spokes = midpoints(fine * SPOKES, 2 * math.pi, images.device)
-    offsets = -rings[:, None, None] * torch.stack([spokes.sin(), spokes.cos()], 1)
-    points = centre[:, None, None] + radius[:, None, None, None] * offsets
-    return avg_pool2d(_sample(images, background, points), fine)
+    offsets = -rings[:, None] * torch.stack([spokes.sin(), spokes.cos()])[:, None]
+    points = centre[..., None, None] + radius[:, None, None, None] * offsets  # x and y apart, which is faster
+    return avg_pool2d(_sample(images, background, points.permute(0, 2, 3, 1)), fine)
 
 # %% ../../nbs/pose/polar.ipynb #1ba15493
 def from_polar(polar: Tensor, pose: Pose, side: int) -> Tensor:
