@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALLER ?= $(BIN)/python -m pip
+INSTALL := $(INSTALLER) install --quiet --constraint constraints.txt --editable
 METADATA := settings.ini setup.py pyproject.toml constraints.txt
 NBS ?= nbs
 # The notebooks import `checks`, which is not installed.
@@ -11,7 +12,8 @@ export PYTHONPATH := $(CURDIR)
 demo: .venv/installed  ## Train on sprites; scores and figures go to runs/demo
 	$(BIN)/devae train --data sprites --out runs/demo
 
-test: lint notebooks  ## Every check; NBS=nbs/model limits the notebooks that run
+test: .venv/installed-dev  ## Every check; NBS=nbs/model limits the notebooks that run
+	@$(MAKE) --no-print-directory --jobs=2 notebooks lint
 
 notebooks: .venv/installed-dev
 	$(BIN)/python .ci/run_notebooks.py $(NBS)
@@ -51,17 +53,18 @@ pictures:  ## Draw the README's pictures again; needs chromium
 site: .venv/installed-dev  ## The manual as a web site, in _docs; needs quarto
 	PATH="$(CURDIR)/$(BIN):$$PATH" nbdev-docs
 
-wheel-test:  ## Build a wheel, install it elsewhere and train with it
-	PYTHONPATH= PYTHON="$(PYTHON)" bash .ci/check_wheel
+wheel-test: .venv/installed-dev  ## Build a wheel, install it elsewhere and train with it
+	PYTHONPATH= PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check_wheel
 
-.venv/installed: $(METADATA)
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
+
+.venv/installed: $(METADATA) | $(BIN)/pip
 	@echo "Installing devae into .venv: the first time takes a few minutes."
 	$(INSTALL) .
 	touch $@
 
-.venv/installed-dev: $(METADATA)
-	$(PYTHON) -m venv .venv
+.venv/installed-dev: $(METADATA) | $(BIN)/pip
 	@echo "Installing devae and its test tools into .venv: the first time takes a few minutes."
 	$(INSTALL) ".[dev]"
 	touch .venv/installed $@

@@ -1,13 +1,13 @@
 """Runs each notebook in a kernel of its own, and ends with `N passed, N failed`."""
 
 import argparse
+import json
 import multiprocessing
 import os
 import re
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from unittest import mock
 
@@ -16,6 +16,8 @@ from nbclient import NotebookClient
 from warm_kernel import WarmKernel
 
 REPOSITORY = Path(__file__).resolve().parents[1]
+LEFT_OUT = {".ipynb_checkpoints", "studies"}  # unless they are named
+SLOW = re.compile(r"\b(train|sweep|fit|subprocess|Worker|playwright|onnx)\b")
 COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -25,8 +27,16 @@ def find_notebooks(paths: list[Path]) -> list[Path]:
         inside = [path] if path.is_file() else sorted(path.rglob("*.ipynb"))
         if not inside:
             sys.exit(f"There is no notebook at {path}.")
-        found += [notebook for notebook in inside if ".ipynb_checkpoints" not in notebook.parts]
+        found += [each for each in inside if LEFT_OUT.isdisjoint(each.relative_to(path).parts)]
     return found
+
+
+def expected_cost(path: Path) -> tuple[int, int]:
+    """Ranks notebooks by how often they train or start a process, and then by their length."""
+    cells = json.loads(path.read_bytes())["cells"]
+    sources = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    tests = "".join(source for source in sources if not source.startswith("#| export"))
+    return len(SLOW.findall(tests)), len(tests)
 
 
 def keep_lasting_outputs(notebook: nbformat.NotebookNode) -> None:
@@ -77,6 +87,8 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
     # Or the preloaded debugger warns that it may miss breakpoints, and no test sets one.
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
+    # Hypothesis parses every module of devae, and would keep what it found in each notebook's scratch folder.
+    os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(REPOSITORY / ".hypothesis")
     # Notebooks change folder, and call the `devae` command of this environment.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     # They import `checks`, which is not installed.
@@ -85,6 +97,8 @@ def main() -> None:
     if os.environ.get("DEVAE_TEST_DATA"):
         os.environ["DEVAE_TEST_DATA"] = str(Path(os.environ["DEVAE_TEST_DATA"]).resolve())
 
+    # The longest go first, so that no core is left waiting for one of them at the end.
+    notebooks = sorted(find_notebooks(arguments.paths), key=expected_cost, reverse=True)
     outcomes = []
     # One more than the cores, which would otherwise idle while kernels start and stop. They are threads, so
     # that all fork from one warm process and no two are handed the same port.
@@ -93,12 +107,12 @@ def main() -> None:
         ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4)) as pool,
     ):
         try:
-            for passed, report in pool.map(
-                partial(run, save=arguments.save), find_notebooks(arguments.paths)
-            ):
+            for done in as_completed([pool.submit(run, path, arguments.save) for path in notebooks]):
+                passed, report = done.result()
                 outcomes.append(passed)
                 print(report, flush=True)
         finally:
+            pool.shutdown(wait=False, cancel_futures=True)
             for kernel in multiprocessing.active_children():  # Ctrl-C does not reach them
                 kernel.kill()
     print(f"{outcomes.count(True)} passed, {outcomes.count(False)} failed")

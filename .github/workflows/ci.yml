@@ -23,8 +23,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: command -v chromium # the runner's own; without it the browser's test would be skipped
-      - run: make wheel-test
       - run: make test
+      - run: make wheel-test
 
   # Untried: devae has only been run on Linux so far.
   install-and-train:
