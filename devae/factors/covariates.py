@@ -73,7 +73,7 @@ def covariate_numbers(described: Sequence[Mapping[str, Any]], given: Any, count:
         numbers[:, names.index(name)] = torch.tensor(values)
     return numbers
 
-# %% ../../nbs/factors/covariates.ipynb #ca69627c
+# %% ../../nbs/factors/covariates.ipynb #7c160ac8
 def class_counts(described: Sequence[Mapping[str, Any]]) -> list[int]:
     "How many classes each covariate has: 0 for a measurement."
     return [len(each.get("classes", ())) for each in described]
@@ -90,7 +90,8 @@ def without(values: Tensor, known: Tensor) -> Tensor:
     "The residuals of a linear regression of `values` (n, m) on `known` (n, k)."
     known = (known - known.mean(0)).double()
     ridge = known.T @ known + 1e-6 * torch.eye(known.shape[1])
-    return values - (known @ torch.linalg.solve(ridge, known.T @ values.double())).float()
+    slopes: Tensor = torch.linalg.solve(ridge, known.T @ values.double())
+    return values - (known @ slopes).float()
 
 # %% ../../nbs/factors/covariates.ipynb #ea5c136d
 def _centred(kernel: Tensor) -> Tensor:

@@ -103,10 +103,10 @@ def check_reconstruction(
     remedy = "Add images." if count < 100 else remedy
     yield Finding(problem, _longer_or(remedy, settings, usual_steps), ("linear-baseline", "active-latent"))
 
-# %% ../../nbs/findings/diagnosis.ipynb #3f15c845
+# %% ../../nbs/findings/diagnosis.ipynb #9d8ab70a
 def check_rotation(fractions: Sequence[float]) -> Iterator[Finding]:
     "Objects at all angles, from the fraction of each active latent that is rotation, if that was measured."
-    if fractions:
+    if any(fraction > 0.5 for fraction in fractions):
         yield Finding(
             f"The objects lie at all angles: {sum(fraction > 0.5 for fraction in fractions)} of the "
             f"{len(fractions)} active latents owe over half their variance to rotation.",

@@ -42,7 +42,7 @@ from ..store.record import Record, seal_of
 from ..training.callbacks import stage_bar
 from ..training.devices import isolated_torch_state, torch_threads
 
-# %% ../../nbs/run/finding_factors.ipynb #820981c5
+# %% ../../nbs/run/finding_factors.ipynb #8ae2d963
 MOST_IMAGES, MOST_LANDMARKS = 16_000, 2400
 
 
@@ -69,7 +69,9 @@ def _features_stage(data: Dataset, rows: NDArray[np.int64], factors: Factors, se
         landmarks = torch.cat([shrunk(each.prepared) for each in batches(rows[:count])])
         fitted, features, radii = Features(factors.features.pose).fit(landmarks), [], []
         for each in batches(rows):
-            features.append(fitted(each.prepared)), radii.append(each.radius), bar.update(len(each.radius))
+            features.append(fitted(each.prepared))
+            radii.append(each.radius)
+            bar.update(len(each.radius))
         factors.features = fitted
         return {"features": torch.cat(features), "radii": torch.cat(radii), "views": fitted.views(landmarks)}
 

@@ -42,8 +42,8 @@ class Progress:
 
 Callback = Callable[[Progress], object]
 
-# %% ../../nbs/training/callbacks.ipynb #1c09df78
-def stage_bar(title: str, unit: str, done: int, total: int) -> "tqdm[NoReturn]":
+# %% ../../nbs/training/callbacks.ipynb #bf6687b2
+def stage_bar(title: str, unit: str, done: int, total: int) -> Any:
     "A bar for one stage of a run, with `done` of its `total` already done."
     interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
     layout = (

@@ -66,14 +66,14 @@ def _verified_checkpoint(trainer: Trainer) -> Checkpoint:
         raise _diverged(trainer.step)
     return trainer.checkpoint()
 
-# %% ../../nbs/training/loop.ipynb #23066271
+# %% ../../nbs/training/loop.ipynb #6f469f1d
 SAVE_SECONDS = 5
 
 
 def _run_steps(trainer: Trainer, save: Callable[[Checkpoint], None], callbacks: Sequence[Callback]) -> None:
     steps = trainer.settings.steps
     save_every = max(steps // 10, 1)
-    log_every = min(max(steps // 200, min(save_every, 25), 5), 100)
+    log_every = min(max(steps // 200, min(save_every, 50), 5), 100)
     if not trainer.rows:
         trainer.log()
         save(_verified_checkpoint(trainer))
