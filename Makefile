@@ -38,14 +38,8 @@ outputs: sync  ## Run the notebooks in NBS and store what they show
 	$(BIN)/nbdev-clean
 
 study: .venv/installed-dev  ## Run the study NAME of nbs/studies at full size, and write its result file
-	$(if $(wildcard nbs/studies/$(NAME).*),,$(error Give NAME=, one of those in nbs/studies/overview.ipynb))
-ifneq ($(wildcard nbs/studies/$(NAME).toml),)
-	$(BIN)/devae sweep nbs/studies/$(NAME).toml
-	mkdir -p nbs/reference/compared/$(NAME)
-	cp runs/$(NAME)/scores.csv nbs/reference/compared/$(NAME)/
-else
+	$(if $(wildcard nbs/studies/$(NAME).ipynb),,$(error Give NAME=, one of those in nbs/studies/overview.ipynb))
 	DEVAE_STUDY=full DEVAE_TEST_DATA="$(abspath $(DEVAE_TEST_DATA))" $(BIN)/jupyter execute nbs/studies/$(NAME).ipynb
-endif
 
 pictures:  ## Draw the README's pictures again; needs chromium
 	DEVAE_PICTURES=1 $(MAKE) outputs NBS="nbs/reference/browser.ipynb nbs/tutorials/specimens.ipynb"

@@ -94,6 +94,8 @@ def main() -> None:
     # They import `checks`, which is not installed.
     os.environ["PYTHONPATH"] = str(REPOSITORY)
     sys.path.insert(0, str(REPOSITORY))
+    # The tutorials shorten their training, unless what they show is to be stored.
+    os.environ["DEVAE_SAVING"] = "1" if arguments.save else ""
     if os.environ.get("DEVAE_TEST_DATA"):
         os.environ["DEVAE_TEST_DATA"] = str(Path(os.environ["DEVAE_TEST_DATA"]).resolve())
 

@@ -6,7 +6,10 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 from devae.core.errors import DevaeError
@@ -38,6 +41,25 @@ def skip_drawing() -> None:
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch("devae.views.canvas.Picture.png", return_value=b"").start()
     mock.patch("devae.findings.embedding.LANDMARKS", 100).start()
+
+
+def shorten_training() -> None:
+    "From now on, the quick recipe goes through every stage in seconds, unless outputs are being saved."
+    if os.environ.get("DEVAE_SAVING"):
+        return
+    from devae import sweep
+    from devae.run.recipes import RECIPES, RunSettings, resolve
+
+    def with_search(*arguments: Any) -> RunSettings:  # so short a run would otherwise go without it
+        settings = resolve(*arguments)
+        return replace(settings, asked={"teacher": settings["teacher"], **settings.asked})
+
+    mock.patch.dict(RECIPES["quick"], teacher_steps=20, teacher_starts=1, steps=30, batch_size=16).start()
+    mock.patch("devae.run.launch.resolve", with_search).start()
+    # A sweep trains in other processes, which have the usual recipe.
+    brief = {"teacher": False, "steps": 30, "batch_size": 16}
+    mock.patch("devae.sweep", partial(sweep, jobs=1, settings=brief)).start()
+    skip_drawing()
 
 
 def reference_file(name: str) -> Path | None:
