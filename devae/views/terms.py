@@ -25,17 +25,17 @@ class Term:
         "The settings, scores and columns that the definition explains."
         return self.definition.split("`")[1::2]
 
-# %% ../../nbs/views/terms.ipynb #7efd00eb
+# %% ../../nbs/views/terms.ipynb #304db35d
 _VAE = [
     Term(
         "latent", "Latent", ["latent"],
         "One latent variable: a single dimension of the code. Latents are called z0, z1 and so on, until "
-        "you name them. The setting `latents` is their number.",
+        "you name them. The setting `latents` is their number, those from the search included.",
     ),
     Term(
         "code", "Code", ["code"],
-        "The values of all the latents for one image. Unless a page says that it is sampled, an image's "
-        "code is the mean of its posterior.",
+        "The values of all the latents for one image, and then its pose and its cluster if the run has "
+        "them. Unless a page says that it is sampled, a latent's value is the mean of its posterior.",
     ),
     Term(
         "posterior", "Posterior", ["posterior", "prior"],
@@ -74,7 +74,7 @@ _VAE = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #60eb7242
+# %% ../../nbs/views/terms.ipynb #cdf65607
 _LATENTS = [
     Term(
         "pose", "Pose", ["pose"],
@@ -85,8 +85,8 @@ _LATENTS = [
     ),
     Term(
         "cluster", "Cluster", ["cluster"],
-        "A value of the categorical latent that the setting `clusters` adds. The decoder is told each "
-        "image's cluster, so the other latents describe what varies within one.",
+        "A value of the categorical latent that the setting `clusters` adds. The search and the decoder are "
+        "given each image's cluster, so the other latents describe what varies within one.",
     ),
     Term(
         "bottleneck", "Bottleneck", ["bottleneck"],
@@ -103,7 +103,8 @@ _LATENTS = [
     Term(
         "active-latent", "Active latent", ["active latent", "active", "inactive"],
         "A latent that carries information about the image: its KL divergence, averaged over the images, is "
-        "above 0.5 nats. Figures show the active latents, and a sweep's column `active` counts them.",
+        "above 0.5 nats. Latents from the search, and supervised ones, always count as active. Figures show "
+        "the active latents, and a sweep's column `active` counts them.",
     ),
     Term(
         "posterior-collapse", "Posterior collapse", ["posterior collapse", "collapsed"],
@@ -150,12 +151,19 @@ _DEVAE = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #98d10880
+# %% ../../nbs/views/terms.ipynb #75e957f0
 _TRAINING = [
     Term(
         "run", "Run", ["run"],
-        "One training of one model with one seed, and the folder that holds its settings, weights, history "
+        "One training of one model with one seed, and the folder that holds its settings, weights, codes "
         "and scores. An interrupted run can be resumed.",
+    ),
+    Term(
+        "stage", "Stage", ["stage"],
+        "One part of a run, which is saved when it ends: the features, the factors, and then the VAE. A "
+        "later stage never changes a column of the code that an earlier one made. With `until` set to "
+        "“codes”, a run ends before the VAE. It then has codes and findings, but no decoded images. The "
+        "same command without it goes on.",
     ),
     Term(
         "method", "Method", ["training method"],
@@ -165,17 +173,17 @@ _TRAINING = [
     Term(
         "recipe", "Recipe", ["recipe"],
         "A named set of values for all the settings, chosen with `recipe`. “paper” is the published "
-        "training. “quick”, the default, trains on a hundredth as many images, and adds the opening and a "
-        "faster optimiser.",
+        "training. “quick”, the default, is far shorter, and adds the search, a schedule for β and a faster "
+        "optimiser.",
     ),
     Term(
-        "opening", "The opening", ["opening"],
+        "opening", "The opening (the schedule for β)", ["opening"],
         "The three phases with which the quick recipe starts training DeVAE. (1) In the high-β phase, β is "
         "at least `start_beta`, so only the largest factors get a latent; `stagger` raises it further for "
         "each latent after the second. (2) In β annealing, from `release_from` to `release_until`, β falls "
         "to its final values. (3) With `revive`, the collapsed latents are re-initialised at `revive_at` "
         "and get free bits, so that they can learn the smaller factors. These times are fractions of the "
-        "run.",
+        "run. Beside latents from the search, the others skip the second phase.",
     ),
     Term(
         "balance", "Balance", ["balance"],
@@ -190,10 +198,17 @@ _TRAINING = [
         "for the other methods.",
     ),
     Term(
+        "search", "Search", ["search"],
+        "The stage that finds the main factors before the VAE trains, without labels, from a graph of "
+        "similar images and a small autoencoder. What it finds becomes the first latents, and the VAE "
+        "learns only what they leave. It starts several times, and the diagnosis names any latent that the "
+        "other starts did not find.",
+    ),
+    Term(
         "teacher", "Teacher", ["teacher"],
-        "A small model that finds the main factors before training, without labels. The first latents learn "
-        "its coordinates, and other latents that repeat them are made to collapse. The setting `teacher` "
-        "turns it on. Of `teacher_starts` teachers, the one with the lowest loss is kept.",
+        "The name of the search in the settings. `teacher` turns it on; without it, the VAE learns the "
+        "latents by itself. `teacher_starts` is how often the search starts, of which the start with the "
+        "lowest loss is kept. `teacher_steps` is the number of training steps in each of its rounds.",
     ),
     Term(
         "early-stopping", "Early stopping", ["early stopping"],
@@ -295,7 +310,7 @@ _SCORES = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #ecbf4ca7
+# %% ../../nbs/views/terms.ipynb #080ca3e7
 _ANALYSIS = [
     Term(
         "association", "Association", ["association"],
@@ -311,13 +326,13 @@ _ANALYSIS = [
     ),
     Term(
         "covariate", "Covariate", ["covariate"],
-        "A nuisance that is known for every image, such as the plate or the person. The decoder is told the "
-        "labels in `covariates`, and training keeps them out of the latents.",
+        "A nuisance that is known for every image, such as the plate or the person. The decoder is given "
+        "the labels in `covariates`, and training keeps them out of the latents.",
     ),
     Term(
         "supervise", "Supervised latent", ["supervised latent"],
-        "A latent that was trained to follow a label in `supervise`. Its association with that label, on "
-        "the images that had it in training, is no evidence of anything.",
+        "A latent that was fitted to follow a label in `supervise`. Its association with that label, on the "
+        "images that had it in training, is no evidence of anything.",
     ),
 ]  # fmt: skip
 
