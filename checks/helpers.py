@@ -43,7 +43,7 @@ def skip_drawing() -> None:
     mock.patch("devae.findings.embedding.LANDMARKS", 100).start()
 
 
-def shorten_training() -> None:
+def shorten_training(drawing: bool = False) -> None:
     "From now on, the quick recipe goes through every stage in seconds, unless outputs are being saved."
     if os.environ.get("DEVAE_SAVING"):
         return
@@ -59,7 +59,8 @@ def shorten_training() -> None:
     # A sweep trains in other processes, which have the usual recipe.
     brief = {"teacher": False, "steps": 30, "batch_size": 16}
     mock.patch("devae.sweep", partial(sweep, jobs=1, settings=brief)).start()
-    skip_drawing()
+    if not drawing:
+        skip_drawing()
 
 
 def reference_file(name: str) -> Path | None:
