@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -47,18 +46,21 @@ def shorten_training(drawing: bool = False) -> None:
     "From now on, the quick recipe goes through every stage in seconds, unless outputs are being saved."
     if os.environ.get("DEVAE_SAVING"):
         return
-    from devae import sweep
     from devae.run.recipes import RECIPES, RunSettings, resolve
 
     def with_search(*arguments: Any) -> RunSettings:  # so short a run would otherwise go without it
         settings = resolve(*arguments)
         return replace(settings, asked={"teacher": settings["teacher"], **settings.asked})
 
+    def run_here(jobs: dict[str, Any], _: object, runs: Path, logs: Path) -> Iterator[tuple[str, str]]:
+        for name, job in jobs.items():  # a sweep's own processes would have the usual recipe
+            job.function(job.data, runs / name, "cpu")
+            yield name, ""
+
+    mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch.dict(RECIPES["quick"], teacher_steps=20, teacher_starts=1, steps=30, batch_size=16).start()
     mock.patch("devae.run.launch.resolve", with_search).start()
-    # A sweep trains in other processes, which have the usual recipe.
-    brief = {"teacher": False, "steps": 30, "batch_size": 16}
-    mock.patch("devae.sweep", partial(sweep, jobs=1, settings=brief)).start()
+    mock.patch("devae.sweeps.launch.run_locally", run_here).start()
     if not drawing:
         skip_drawing()
 
