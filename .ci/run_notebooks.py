@@ -1,6 +1,8 @@
 """Runs each notebook in a kernel of its own, and ends with `N passed, N failed`."""
 
 import argparse
+import base64
+import io
 import json
 import multiprocessing
 import os
@@ -13,6 +15,7 @@ from unittest import mock
 
 import nbformat
 from nbclient import NotebookClient
+from PIL import Image
 from warm_kernel import WarmKernel
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -52,6 +55,15 @@ def keep_lasting_outputs(notebook: nbformat.NotebookNode) -> None:
             ]
 
 
+def shrink_figures(notebook: nbformat.NotebookNode) -> None:
+    """Stores large figures with 256 colours, which takes under half the space."""
+    for data in (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])):
+        if len(data.get("image/png", "")) > 60_000:
+            picture = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).convert("RGB")
+            picture.quantize().save(file := io.BytesIO(), "png", optimize=True)
+            data["image/png"] = base64.b64encode(file.getvalue()).decode()
+
+
 def run(path: Path, save: bool) -> tuple[bool, str]:
     """Whether the notebook passed, and what to print about it."""
     notebook = nbformat.read(path, as_version=4)
@@ -73,6 +85,7 @@ def run(path: Path, save: bool) -> tuple[bool, str]:
     skipped = [f"       {line}" for line in printed.splitlines() if line.startswith("Skipped:")]
     if save:
         keep_lasting_outputs(notebook)
+        shrink_figures(notebook)
         nbformat.write(notebook, path)
     return True, "\n".join([f"ok     {path} ({time.monotonic() - started:.0f} s)", *skipped])
 
