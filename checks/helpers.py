@@ -34,8 +34,9 @@ def enter_scratch_folder() -> None:
 
 
 def skip_drawing() -> None:
-    "From now on, no curves are shown in training, figures are saved as empty files, and maps are coarse."
+    "From now on, a run shows no curves and saves no figures, other figures are blank, and maps are coarse."
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
+    mock.patch("devae.run.figures.save_figures").start()
     mock.patch("devae.views.canvas.Picture.png", return_value=b"").start()
     mock.patch("devae.findings.embedding.LANDMARKS", 100).start()
 

@@ -101,7 +101,7 @@ class Start(nn.Module):
         error, kl = self.assess()
         return teacher_loss(error, kl.sum(1, keepdim=True)).item()
 
-# %% ../../nbs/factors/search.ipynb #eca5c860
+# %% ../../nbs/factors/search.ipynb #f417ddcb
 class Search(nn.Module):
     "Looks for up to `most` coordinates of `evidence` from several `starts`, with `steps` of training a round."
 
@@ -134,7 +134,7 @@ class Search(nn.Module):
             else:
                 best = min(self.starts, key=Start.loss)
                 targets = _unmixed(best.coordinates(), most=self.most)
-                fit_teacher(best.teacher, best.evidence, targets, 3 * self.steps, last=True)
+                fit_teacher(best.teacher, best.evidence, targets, 4 * self.steps, last=True)
                 self.best.fill_(self.starts.index(best))
         self.rounds += 1
         return True

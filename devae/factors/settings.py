@@ -14,7 +14,7 @@ from ..core.errors import DevaeError
 from .clusters import cluster_count
 from ..pose.frame import pose_parts
 
-# %% ../../nbs/factors/settings.ipynb #e309bf8f
+# %% ../../nbs/factors/settings.ipynb #076c26fa
 def _column_names(name: str, value: Any) -> tuple[str, ...]:
     "`value` (a list of names, or text such as `plate,day`) as distinct names."
     names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
@@ -29,7 +29,7 @@ class FactorSettings:
 
     teacher: bool = setting(False, "Search for the main factors, and make them the first latents.", flag)
     teacher_starts: int = setting(2, "How many times the search starts; the best is kept.", whole, most=8)
-    teacher_steps: int = setting(400, "The training steps in each round of the search.", whole, most=10_000)
+    teacher_steps: int = setting(300, "The training steps in each round of the search.", whole, most=10_000)
     pose: tuple[str, ...] = setting(
         (), "Give the pose coordinates of its own: true, or some of shift, scale, angle and flip.", pose_parts
     )

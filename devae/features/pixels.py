@@ -19,12 +19,14 @@ from .pca import principal_axes
 from ..pose.polar import SPOKES, midpoints
 from ..pose.registration import cell_areas
 
-# %% ../../nbs/features/pixels.ipynb #1afd3b7e
+# %% ../../nbs/features/pixels.ipynb #8293c2d3
 SIDE = 32
 
 
 def shrink(images: Tensor) -> Tensor:
     "`images` at `SIDE` pixels."
+    if images.shape[2:] == (SIDE, SIDE):
+        return images
     for axis in (-2, -1):
         if images.shape[axis] % SIDE:  # a side is a multiple of 16, so doubled it divides evenly
             images = images.repeat_interleave(2, axis)
@@ -37,19 +39,20 @@ def blur(images: Tensor, sigma: float) -> Tensor:
     weights = (-0.5 * ((places[:, None] - places) / sigma).square()).clamp(min=-30).softmax(1)
     return weights @ images @ weights.T
 
-# %% ../../nbs/features/pixels.ipynb #039ecec6
+# %% ../../nbs/features/pixels.ipynb #a300573a
 def cosines(images: Tensor) -> Tensor:
     "Five cosine coefficients of the histogram of each channel."
     first = (math.pi * images.flatten(2)).cos()
-    waves = [first, 2 * first.square() - 1]
-    for _ in range(3):  # cos((k + 1)x) = 2 cos(x) cos(kx) − cos((k − 1)x)
-        waves.append(2 * first * waves[-1] - waves[-2])
-    return torch.cat([each.mean(2) for each in waves], dim=1)
+    second = first * first
+    third = second * first
+    a, b, c, d, e = (each.mean(2) for each in (first, second, third, second * second, third * second))
+    # cos(kx) is a polynomial in cos(x), Chebyshev's.
+    return torch.cat([a, 2 * b - 1, 4 * c - 3 * a, 8 * d - 8 * b + 1, 16 * e - 20 * c + 5 * a], dim=1)
 
 
-def histograms(images: Tensor) -> Tensor:
-    "Ten cosine coefficients for each channel of shrunk `images`."
-    return cosines(torch.cat([blur(images, 0.7), blur(images, 2)], dim=1))
+def histograms(images: Tensor, smooth: Tensor) -> Tensor:
+    "Ten cosine coefficients for each channel of shrunk `images`. `smooth` has them after a strong blur."
+    return torch.cat([cosines(blur(images, 0.7)), cosines(smooth[..., ::2, ::2])], dim=1)
 
 # %% ../../nbs/features/pixels.ipynb #b0d67dc3
 def pose_free(polar: Tensor, turns: bool, flips: bool) -> Tensor:
@@ -74,7 +77,7 @@ def _view(images: Tensor) -> Tensor:
         parts.append((pixels - pixels.mean(0)) @ axes / spread.norm().clamp(min=1e-3))
     return torch.cat(parts, dim=1)
 
-# %% ../../nbs/features/pixels.ipynb #db5f333c
+# %% ../../nbs/features/pixels.ipynb #37e384f0
 HISTOGRAM_FEATURES, FEATURES = 10, 74
 
 
@@ -91,8 +94,8 @@ class Features(Fitted):
     def _parts(self, images: Tensor) -> tuple[Tensor, Tensor]:
         if self.pose:
             return cosines(images), pose_free(images, "angle" in self.pose, "flip" in self.pose)
-        images = shrink(images)
-        return histograms(images), blur(images, 2).lerp(images, 0.15).flatten(1)
+        smooth = blur(images := shrink(images), 2)
+        return histograms(images, smooth), smooth.lerp(images, 0.15).flatten(1)
 
     def fit(self, images: Tensor) -> Self:
         coefficients, pixels = map(torch.cat, zip(*map(self._parts, images.split(128)), strict=True))

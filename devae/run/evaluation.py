@@ -224,7 +224,7 @@ def _score_by_label(
     rows, values = _scored_rows(data), data.factors if data.label_values is None else data.label_values
     return best_spearman(codes_of(rows), values[rows].astype(np.float64))
 
-# %% ../../nbs/run/evaluation.ipynb #2f54e993
+# %% ../../nbs/run/evaluation.ipynb #a2ebf563
 @torch.no_grad()
 def evaluate(
     model: Model,
@@ -234,6 +234,7 @@ def evaluate(
     codes: str = "means",
     validation: NDArray[np.bool_] | None = None,
     default: Iterable[str] = DEFAULT_SCORES,
+    stored: Tensor | None = None,
 ) -> dict[str, Any]:
     "The named `metrics` of `model` on `data`, or those of the `default` ones that are available."
     available = data, scored_factors(data) is not None, validation is not None
@@ -251,7 +252,10 @@ def evaluate(
             raise DevaeError(reason)
     choice("kind of codes", codes, ("means", "samples"))
 
-    mean, logvar = scored_posteriors(model, data, space)
+    if stored is None or model.has_decoder:
+        mean, logvar = scored_posteriors(model, data, space)
+    else:  # given columns have no variance, so their stored means are all that there is
+        logvar = torch.full_like(mean := stored[_scored_rows(data)], -torch.inf)
     z, per_latent = _sample(model, mean, logvar, seed=0), _mean_cost(model, mean, logvar)
     if not (per_latent if model.has_decoder else mean).isfinite().all():
         raise DevaeError(

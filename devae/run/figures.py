@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 # %% auto #0
 __all__ = ['Latents', 'describe_latents', 'drawing', 'ranked_examples', 'plot_traversals', 'plot_samples', 'plot_reconstructions',
-           'plot_information', 'plot_clusters', 'plot_history', 'save_results']
+           'plot_information', 'plot_clusters', 'plot_history', 'save_figures', 'save_results']
 
 # %% ../../nbs/run/figures.ipynb #c61ce9fc
 class Latents(NamedTuple):
@@ -151,11 +151,8 @@ def plot_history(run: Run) -> Picture:
     run.require_decoder()
     return charts.plot_history(run.history, run.record.settings["steps"], run.naming.given)
 
-# %% ../../nbs/run/figures.ipynb #fffbefae
-def save_results(run: Run, folder: RunFolder) -> None:
-    "Write the codes, the figures and the scores of `run` into `folder`, and record which labels they are for."
-    store_codes(run, folder)
-    write_json(folder.path / "analysis.json", measurements(run))
+# %% ../../nbs/run/figures.ipynb #fed1f3b0
+def save_figures(run: Run, folder: RunFolder) -> None:
     plots: dict[str, Callable[[Run], Picture]] = {"traversals": plot_traversals}
     if run.model.has_decoder:
         plots |= {"samples": plot_samples, "reconstructions": plot_reconstructions, "history": plot_history}
@@ -168,6 +165,13 @@ def save_results(run: Run, folder: RunFolder) -> None:
             file.write(plot(run).png())
     if "information" not in plots:  # it may be there from other labels
         folder.remove("information.png")
+
+
+def save_results(run: Run, folder: RunFolder) -> None:
+    "Write the codes, the figures and the scores of `run` into `folder`, and record which labels they are for."
+    store_codes(run, folder)
+    write_json(folder.path / "analysis.json", measurements(run))
+    save_figures(run, folder)
     folder.write_record(run.record)
     write_json(folder.path / "scores.json", run.scores)
     run.saved_scores = run.scores

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_IMAGES', 'MOST_LANDMARKS', 'calibration_images', 'find_factors']
 
-# %% ../../nbs/run/finding_factors.ipynb #f18745b1
+# %% ../../nbs/run/finding_factors.ipynb #6948eff6
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -14,7 +14,6 @@ from time import monotonic
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -40,7 +39,7 @@ from ..store.folder import RunFolder, as_section, section
 from ..store.names import Names
 from ..store.record import Record, seal_of
 from ..training.callbacks import stage_bar
-from ..training.devices import isolated_torch_state, torch_threads
+from ..training.devices import isolated_torch_state
 
 # %% ../../nbs/run/finding_factors.ipynb #8ae2d963
 MOST_IMAGES, MOST_LANDMARKS = 16_000, 2400
@@ -123,7 +122,7 @@ def _keep_columns(factors: Factors, data: Dataset, record: Record) -> None:
         kept = kept[fractions[factors.supervised :] < 0.5]
     factors.found.keep(kept[: record.architecture.latents - factors.supervised].tolist())
 
-# %% ../../nbs/run/finding_factors.ipynb #f248cf53
+# %% ../../nbs/run/finding_factors.ipynb #bcb83518
 def _fit_finders(
     factors: Factors, folder: RunFolder, record: Record, data: Dataset, seconds: Callable[[], float]
 ) -> None:
@@ -137,7 +136,7 @@ def _fit_finders(
         )
     features, landmarks = seen["features"], seen["views"].shape[1]
     covariates = covariates_of(data, record.architecture.covariates)[rows]
-    with seeded(record.seed, 4), torch_threads(1), threadpool_limits(1):
+    with seeded(record.seed, 4):
         if asked.supervise:
             targets = rank_targets(label_table(data).iloc[rows[:landmarks]][list(asked.supervise)])
             views = [features[:landmarks], *(part for view in seen["views"] for part in view.chunk(2, 1))]

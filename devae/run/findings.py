@@ -196,7 +196,7 @@ def associations_of(run: Run, source: Any = None, kinds: Mapping[str, str] | Non
         latent=table.latent.map(run.naming.by_identifier()), trained_on=table.label.isin(used)
     )
 
-# %% ../../nbs/run/findings.ipynb #5e81bcbf
+# %% ../../nbs/run/findings.ipynb #0f1cbdeb
 def latent_titles(run: Run) -> list[str]:
     "For each entry of the code, its given name, or else the label that it follows, or else ''."
     active, followed = run.active_latents(), titles(stored_associations(run))
@@ -219,7 +219,9 @@ def _problems(run: Run) -> Iterator[Finding]:
     usual = RECIPES[record.recipe].get("steps", Settings.steps)
     if record.recipe == "quick":
         count = round(record.data.count * (1 - record.settings.get("hold_out", 0)))
-        usual = min(usual, steps_for(count, max(record.architecture.shape[1:])))
+        usual = min(
+            usual, steps_for(count, max(record.architecture.shape[1:]), bool(record.settings.get("teacher")))
+        )
     kl, active = run.kl()[: run.naming.latents], run.active_latents()[: run.naming.latents]
     if not run.model.has_decoder:
         yield from diagnosis.check_rotation(list(found["pose"].get("rotation", {}).values()))

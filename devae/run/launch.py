@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['train']
 
-# %% ../../nbs/run/launch.ipynb #52022fb9
+# %% ../../nbs/run/launch.ipynb #a7c55741
 import inspect
 import os
 from collections.abc import Callable, Sequence
@@ -37,7 +37,7 @@ from .trained import Run
 from ..store.folder import RunFolder
 from ..store.record import Record
 from ..training.callbacks import Callback, Progress
-from ..training.devices import environment, pick_device
+from ..training.devices import environment, memory_kept, pick_device
 from ..training.memory import memory_errors
 from ..views.live import LiveCurves, brief_interrupts, in_notebook
 
@@ -162,7 +162,7 @@ def _checked_callback(on_step: Callback) -> Callback:
         raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.") from error
     return on_step
 
-# %% ../../nbs/run/launch.ipynb #83e2ab83
+# %% ../../nbs/run/launch.ipynb #84bbac1a
 @memory_errors("to prepare the run", "Close other programs, or choose a smaller size or fewer latents.")
 def train(
     data: Any = "sprites",
@@ -224,7 +224,7 @@ def train(
 
     data = load_data(data, labels=labels, masks=masks, size=size, fit=fit, **reading)
     wanted, notes = plan(data, resolved, seed, where, own, start, wants_codes)
-    with brief_interrupts(), ExitStack() as held:
+    with brief_interrupts(), memory_kept(), ExitStack() as held:
         folder = held.enter_context(claim_any_folder(wanted)) if out is None else RunFolder(out)
         if out is None:
             _mention_finished(folder, wanted)

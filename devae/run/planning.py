@@ -59,24 +59,34 @@ def for_data(settings: RunSettings, data: Dataset, wants_codes: bool = False) ->
         shared = replace(shared, balance=factor * balance_for(some_images(data), shared.likelihood))
     return _for_count(replace(settings, shared=shared), data, wants_codes)
 
-# %% ../../nbs/run/planning.ipynb #e3229485
+# %% ../../nbs/run/planning.ipynb #9feabc65
 FEWEST_IMAGES = 50
 
 
-def steps_for(count: int, side: int) -> int:
+def steps_for(count: int, side: int, searches: bool) -> int:
     "The length of a run on `count` training images whose longer side is `side`, before the recipe's limit."
     steps = max(500, count - 400)
-    return min(2 * steps, 5000) if side <= 32 else steps
+    if side <= 32:
+        return min(2 * steps, 3400 if searches else 5000)
+    return min(steps, 4800) if searches else steps
 
 
 def _for_count(settings: RunSettings, data: Dataset, wants_codes: bool) -> RunSettings:
     shared, factors = settings.shared, settings.factors
     validation = validation_mask(data, float(shared.hold_out))
     count = len(data) - (0 if validation is None else int(validation.sum()))
-    if shared.early_stopping and "steps" not in settings.asked:
-        shared = replace(shared, steps=min(shared.steps, steps_for(count, max(data.shape[1:]))))
     if "teacher" not in settings.asked and not wants_codes and (shared.steps < 500 or count < 200):
         factors = replace(factors, teacher=False)
+    if shared.early_stopping and "steps" not in settings.asked:
+        shared = replace(
+            shared, steps=min(shared.steps, steps_for(count, max(data.shape[1:]), factors.teacher))
+        )
+    if (
+        settings.recipe == "quick"
+        and "learning_rate" not in settings.asked
+        and (factors.teacher or factors.pose)
+    ):
+        shared = replace(shared, learning_rate=3 * shared.learning_rate)
     if factors.teacher and count < FEWEST_IMAGES:
         raise DevaeError(
             f"The search needs {FEWEST_IMAGES} training images, not {count}. Leave out teacher and until."

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RECIPES', 'NO_OPENING', 'SHARED_NAMES', 'RunSettings', 'resolve']
 
-# %% ../../nbs/run/recipes.ipynb #74e68910
+# %% ../../nbs/run/recipes.ipynb #aebbb0d2
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from functools import cached_property
@@ -17,7 +17,6 @@ from ..core.registry import Registry
 from ..factors.settings import FactorSettings
 from ..methods.opening import Opening
 from ..methods.registry import METHODS
-from ..pose.frame import pose_parts
 from ..training.settings import Settings
 
 # %% ../../nbs/run/recipes.ipynb #242ca3f7
@@ -100,7 +99,7 @@ def _ordered_annealing(opening: Opening, asked: Mapping[str, Any]) -> Opening:
     named = start if "release_from" in asked else end
     return replace(opening, release_from=named, release_until=named)
 
-# %% ../../nbs/run/recipes.ipynb #53d2ab0a
+# %% ../../nbs/run/recipes.ipynb #c527d050
 def resolve(
     method: str,
     recipe: str,
@@ -117,8 +116,6 @@ def resolve(
             raise unknown("setting", name, [*known, *also])
     if "steps" in asked:
         values |= {"early_stopping": False}
-    if recipe == "quick" and pose_parts("pose", named.get("pose", False)):
-        values |= {"learning_rate": 3e-3}  # the polar networks take a higher one
     untied = named.get("link", "dit") != "dit"
     values |= {**kind.recipes.get(recipe, {}), **({"revive": False} if untied else {}), **named}
 

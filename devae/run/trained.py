@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #cc01b401
+# %% ../../nbs/run/trained.ipynb #c0aa8244
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -29,7 +29,7 @@ from ..model.autoencoder import NEEDS_VAE, Model
 from . import figures
 from .aligning import aligned_batches
 from .browsing import plot_map
-from .codes import as_table, codes_of, decode, encode
+from .codes import as_table, codes_of, decode, encode, has_stored_codes
 from .evaluation import CHEAP, evaluate, example_images, invariance_table
 from .exporting import write_onnx
 from .findings import associations_of
@@ -61,7 +61,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #cefdd752
+# %% ../../nbs/run/trained.ipynb #2f5271e9
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -129,7 +129,10 @@ class Run:
         follow_labels(self)
         if self.known_scores is None:
             data = self.open_data()
-            found = evaluate(self.model.eval(), data, validation=self.validation_mask(data), default=CHEAP)
+            stored = codes_of(self).means if has_stored_codes(self) else None
+            found = evaluate(
+                self.model.eval(), data, validation=self.validation_mask(data), default=CHEAP, stored=stored
+            )
             self.known_scores = found | self.labels_used()
         return self.known_scores
 

@@ -6,6 +6,7 @@ import re
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -14,6 +15,8 @@ from joblib.externals.loky import ProcessPoolExecutor
 from devae.core.errors import DevaeError
 
 FULL = os.environ.get("DEVAE_STUDY") == "full"
+# Those of the runs that take minutes. `make study NAME=pose SEEDS=0` takes only the first.
+SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "0,1,2").split(",")]
 STUDIES = Path(__file__).resolve().parent
 REPOSITORY = STUDIES.parents[1]
 sys.path.append(str(STUDIES))  # so that a worker can import this file from any folder
@@ -53,6 +56,21 @@ def isolated(job, *arguments):
             raise DevaeError(f"The job failed: {error!r}") from error
         finally:
             pool.shutdown(kill_workers=True)  # an interrupted study does not wait for its job
+
+
+def side_by_side(study, job, calls):
+    """The rows `job(*call)` for all `calls`, two at a time. At full size each is kept, so a study resumes."""
+    folder = (REPOSITORY if FULL else Path()) / "runs" / "studies" / study
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def row(call):
+        path = folder / (re.sub(r"\W+", "-", " ".join(map(str, call))) + ".json")
+        if not path.exists():
+            path.write_text(json.dumps(isolated(job, *call), default=float), encoding="utf-8")
+        return json.loads(path.read_text(encoding="utf-8"))
+
+    with ThreadPoolExecutor(2 if FULL else 1) as pool:
+        return list(pool.map(row, calls))
 
 
 def _private_bytes():
