@@ -56,12 +56,17 @@ def keep_lasting_outputs(notebook: nbformat.NotebookNode) -> None:
 
 
 def shrink_figures(notebook: nbformat.NotebookNode) -> None:
-    """Stores large figures with 256 colours, which takes under half the space."""
-    for data in (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])):
-        if len(data.get("image/png", "")) > 60_000:
-            picture = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).convert("RGB")
+    """Stores a large figure only once, and with 256 colours, which takes far less space."""
+    seen = set()
+    for outputs in (cell.get("outputs", []) for cell in notebook.cells):
+        for output in [each for each in outputs if len(each.get("data", {}).get("image/png", "")) > 30_000]:
+            if (png := output.data["image/png"]) in seen:
+                outputs.remove(output)
+                continue
+            seen.add(png)
+            picture = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB")
             picture.quantize().save(file := io.BytesIO(), "png", optimize=True)
-            data["image/png"] = base64.b64encode(file.getvalue()).decode()
+            output.data["image/png"] = base64.b64encode(file.getvalue()).decode()
 
 
 def run(path: Path, save: bool) -> tuple[bool, str]:
