@@ -77,7 +77,7 @@ def _assert_resumes(device: torch.device, folder: Path, **settings: Any) -> Run:
 def resuming_is_exact(device: torch.device, folder: Path) -> None:
     for recipe in RECIPES:
         teacher = recipe == "quick"
-        _assert_resumes(device, folder / recipe, recipe=recipe, teacher=teacher, teacher_starts=1, latents=4)
+        _assert_resumes(device, folder / recipe, recipe=recipe, teacher=teacher, teacher_steps=5, latents=4)
 
 
 def cuda_graphs_change_nothing(device: torch.device, folder: Path) -> None:
@@ -89,7 +89,7 @@ def cuda_graphs_change_nothing(device: torch.device, folder: Path) -> None:
             progress.model.embedding.data = progress.model.embedding.data.clone()
 
     for estimator in ("image", "batch", "sum"):
-        settings = {"estimator": estimator, "teacher": estimator == "image", "teacher_starts": 1}
+        settings = {"estimator": estimator, "teacher": estimator == "image", "teacher_steps": 5}
         replayed = _short_run(device, folder / estimator, on_step=move_weights, **settings)
         with mock.patch("devae.training.graphs.CudaGraphStep.__call__", without_graph):
             eager = _short_run(device, folder / f"{estimator}-eager", **settings)
@@ -123,7 +123,6 @@ def _assert_works(device: torch.device, folder: Path, **settings: Any) -> None:
 def every_method_works(device: torch.device, folder: Path) -> None:
     for method in BUILT_IN:
         _assert_works(device, folder / method, method=method)
-    _assert_works(device, folder / "experimental", independence=1, align=True)
 
 
 def pose_works(device: torch.device, folder: Path) -> None:
@@ -142,6 +141,8 @@ def clusters_work(device: torch.device, folder: Path) -> None:
 def labels_in_training_work(device: torch.device, folder: Path) -> None:
     _assert_works(device, folder / "covariates", covariates="size")
     _assert_works(device, folder / "supervised", supervise="x")
+    together = {"pose": True, "clusters": 2, "covariates": "size", "supervise": "x", "teacher_steps": 5}
+    _assert_works(device, folder / "together", teacher=True, **together)
 
 
 def lack_of_memory_is_survived(device: torch.device, folder: Path) -> None:

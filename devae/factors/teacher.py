@@ -6,7 +6,7 @@
 __all__ = ['MOST_COORDINATES', 'box_cost', 'Evidence', 'evidence_of', 'embed', 'Posterior', 'Teacher', 'squared_error',
            'teacher_loss', 'fit_teacher']
 
-# %% ../../nbs/factors/teacher.ipynb #1245f881
+# %% ../../nbs/factors/teacher.ipynb #02202dd2
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from torch.nn import functional
 
 from .coordinates import Coordinates
 from .covariates import design, leakage, without
+from ..features.fitted import torch_threads
 
 # %% ../../nbs/factors/teacher.ipynb #cc6d0547
 _HALF_WIDTH = math.sqrt(math.gamma(1 / 8) / math.gamma(3 / 8))
@@ -145,7 +146,8 @@ def teacher_loss(error: Tensor, kl: Tensor, weight: float = 8) -> Tensor:
     "The loss, from the mean squared `error` and the `kl` (n, k)."
     return (weight + kl.shape[1] / 2) * (error + 1e-6).log() + kl.sum(1).mean()
 
-# %% ../../nbs/factors/teacher.ipynb #069b2b53
+# %% ../../nbs/factors/teacher.ipynb #1a0a0355
+@torch_threads(1)
 def fit_teacher(
     teacher: Teacher,
     evidence: Evidence,

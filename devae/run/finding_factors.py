@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['MOST_IMAGES', 'MOST_LANDMARKS', 'calibration_images', 'find_factors']
 
-# %% ../../nbs/run/finding_factors.ipynb #6948eff6
+# %% ../../nbs/run/finding_factors.ipynb #690f71d2
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from time import monotonic
 
 import numpy as np
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..core.errors import DevaeError, note
+from ..core.errors import note
 from ..data.dataset import Dataset, label_table
 from ..factors.clusters import Clusters
 from ..factors.covariates import class_counts, design, without
@@ -36,7 +35,6 @@ from .recipes import RunSettings
 from .validation import training_rows
 from ..store.codes import sample_of
 from ..store.folder import RunFolder, as_section, section
-from ..store.names import Names
 from ..store.record import Record, seal_of
 from ..training.callbacks import stage_bar
 from ..training.devices import isolated_torch_state
@@ -122,7 +120,7 @@ def _keep_columns(factors: Factors, data: Dataset, record: Record) -> None:
         kept = kept[fractions[factors.supervised :] < 0.5]
     factors.found.keep(kept[: record.architecture.latents - factors.supervised].tolist())
 
-# %% ../../nbs/run/finding_factors.ipynb #bcb83518
+# %% ../../nbs/run/finding_factors.ipynb #a7edd98d
 def _fit_finders(
     factors: Factors, folder: RunFolder, record: Record, data: Dataset, seconds: Callable[[], float]
 ) -> None:
@@ -173,9 +171,5 @@ def find_factors(folder: RunFolder, record: Record, data: Dataset) -> None:
             _fit_finders(factors, folder, record, data, lambda: monotonic() - started)
     model = build_model(record.architecture.without_vae(factors), 0, factors=factors)
     calibrate(model, calibration_images(data, record, cpu))
-    names = Names(folder, factors.count, True, model.coordinates)
-    for latent, name in enumerate(asked.supervise):
-        with suppress(DevaeError):  # a title that cannot be a latent's name, such as x in a run with pose
-            names.rename(latent, name)
     folder.write_stage("factors", model.state_dict(), seconds=monotonic() - started, seal=seal_of(record))
     folder.remove("features.safetensors", "search.safetensors")

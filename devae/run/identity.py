@@ -172,12 +172,12 @@ def _with_smaller_batch(stored: Record, wanted: Record) -> Record:
         stored, settings=stored.settings | smaller, asked=stored.asked | smaller, environments=environments
     )
 
-# %% ../../nbs/run/identity.ipynb #35b82d24
+# %% ../../nbs/run/identity.ipynb #30376ef4
 def require_same(folder: RunFolder, wanted: Record) -> Record:
     "The record to go on with in `folder`, which must hold the request `wanted`, or nothing that was learned."
     checkpoint = folder.read_checkpoint()
     stepped, latest = bool(checkpoint and checkpoint.step), checkpoint or folder.read_factors()
-    if not (stepped or folder.has("factors.safetensors") or folder.has("features.safetensors")):
+    if not (stepped or any(map(folder.has, ("features.safetensors", "factors.safetensors", "history.csv")))):
         return wanted
     if was_edited(stored := checked_record(folder, checkpoint), latest):
         raise DevaeError(

@@ -41,7 +41,7 @@ from ..training.devices import environment, memory_kept, pick_device
 from ..training.memory import memory_errors
 from ..views.live import LiveCurves, brief_interrupts, in_notebook
 
-# %% ../../nbs/run/launch.ipynb #2e02d911
+# %% ../../nbs/run/launch.ipynb #29544fda
 def _take_up(
     folder: RunFolder, wanted: Record, data: Dataset, device: torch.device, notes: list[str]
 ) -> tuple[Record, Dataset]:
@@ -68,20 +68,20 @@ def _take_up(
             note(message)
     folder.remove("scores.json")  # so that a run which is killed before they are back counts as incomplete
     folder.write_record(record := replace(record, data=with_labels_of(record.data, data)))
-    folder.write_examples(example_images(data))
+    if not folder.has("weights.safetensors"):
+        folder.write_examples(example_images(data))
     return record, data
 
-# %% ../../nbs/run/launch.ipynb #2f326eb1
+# %% ../../nbs/run/launch.ipynb #de351b31
 def _needs_new_results(folder: RunFolder, wanted: Record, data: Dataset, held: ExitStack) -> bool:
     "Whether the finished run is to be scored again. If so, `held` holds its folder."
     stored = require_same(folder, wanted)
     note(f"{folder.path} is already finished.")
     if differing := other_settings(stored, wanted.settings):
         note(f"It keeps settings that the recipe no longer gives: {differing}.")
-    relabelled = has_labels(data) and labels_differ(stored.data, data)
-    if (relabelled or (stores_codes(data) and not folder.has("codes.safetensors"))) and not is_shipped(
-        folder.path
-    ):
+    relabelled = labels_differ(stored.data, data)
+    outdated = has_labels(data) if relabelled else stores_codes(data) and not folder.has("codes.safetensors")
+    if outdated and not is_shipped(folder.path):
         with suppress(WriteError):
             held.enter_context(folder.claim())
             note("Its labels have changed, so it is scored again." if relabelled else "Storing its codes.")
@@ -100,7 +100,7 @@ def _mention_finished(new: RunFolder, wanted: Record) -> None:
                 )
                 return
 
-# %% ../../nbs/run/launch.ipynb #0f276032
+# %% ../../nbs/run/launch.ipynb #3771f74f
 def _has_vae(folder: RunFolder) -> bool:
     return folder.has("checkpoint.safetensors") or folder.has("weights.safetensors")
 
@@ -129,6 +129,9 @@ def _results_stage(folder: RunFolder, own: dict[str, Any], data: Dataset) -> Run
         raise DevaeError(
             f"The search found no factor in {data.name}. Leave out until, so that the VAE looks too."
         )
+    for latent, name in enumerate(run.labels_used().get("supervise", [])):
+        with suppress(DevaeError):  # a title that cannot be a latent's name, such as x in a run with pose
+            run.naming.rename(latent, run.naming.given.get(latent, name))
     if run.finished or not run.model.has_decoder:
         save_results(run, folder)
         if folder.has("report.html"):

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['devices_called', 'why_unusable', 'usable_devices', 'pick_device', 'pick_precision', 'seed_generators',
-           'isolated_torch_state', 'training_threads', 'torch_threads', 'memory_kept', 'environment']
+           'isolated_torch_state', 'training_threads', 'memory_kept', 'environment']
 
 # %% ../../nbs/training/devices.ipynb #db6a0908
 import platform
@@ -121,21 +121,10 @@ def isolated_torch_state(device: torch.device) -> Iterator[None]:
         torch.set_flush_denormal(was_flushing)
         cudnn.deterministic, cudnn.benchmark = cudnn_was
 
-# %% ../../nbs/training/devices.ipynb #0ca90013
+# %% ../../nbs/training/devices.ipynb #a0154f90
 def training_threads(spare_cores: int) -> int:
     "How many threads to train with."
     return max(1, torch.get_num_threads() - spare_cores)
-
-
-@contextmanager
-def torch_threads(count: int) -> Iterator[None]:
-    "A block in which torch uses `count` threads."
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 # %% ../../nbs/training/devices.ipynb #23df177b
 @contextmanager

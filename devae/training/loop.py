@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SAVE_SECONDS', 'deferred_signals', 'begin', 'fit']
 
-# %% ../../nbs/training/loop.ipynb #0897264d
+# %% ../../nbs/training/loop.ipynb #1440dab3
 import math
 import signal
 import threading
@@ -16,9 +16,10 @@ from time import monotonic
 from types import FrameType
 
 from ..core.errors import DevaeError, note
+from ..features.fitted import torch_threads
 from ..store.folder import Checkpoint
 from .callbacks import Callback, Progress
-from .devices import isolated_torch_state, memory_kept, torch_threads, training_threads
+from .devices import isolated_torch_state, memory_kept, training_threads
 from .trainer import Trainer, measure
 
 # %% ../../nbs/training/loop.ipynb #e9bd6e7c
