@@ -101,12 +101,13 @@ class Start(nn.Module):
         error, kl = self.assess()
         return teacher_loss(error, kl.sum(1, keepdim=True)).item()
 
-# %% ../../nbs/factors/search.ipynb #f417ddcb
+# %% ../../nbs/factors/search.ipynb #4332d4af
 class Search(nn.Module):
     "Looks for up to `most` coordinates of `evidence` from several `starts`, with `steps` of training a round."
 
     rounds: Tensor
     best: Tensor  # the start that is kept, once that is known
+    cleaned: Tensor  # five for each last round that it has had
 
     def __init__(
         self, evidence: Evidence, views: Tensor, most: int, steps: int, starts: int, seed: int
@@ -118,23 +119,27 @@ class Search(nn.Module):
         self.saved = nn.ModuleList(self.starts)
         self.register_buffer("rounds", torch.tensor(0))
         self.register_buffer("best", torch.tensor(-1))
+        self.register_buffer("cleaned", torch.tensor(0))
 
     @property
     def ended(self) -> int:
         "How many starts have ended, and one more after the last round."
-        return sum(int(start.state[2]) for start in self.starts) + int(self.best >= 0)
+        is_clean = self.best >= 0 and self.cleaned >= self.starts[self.best].state[0]
+        return sum(int(start.state[2]) for start in self.starts) + int(is_clean)
 
     def advance(self) -> bool:
         "Do one round. Returns False if there was none left."
-        if self.best >= 0:
+        if self.ended > len(self.starts):
             return False
         with seeded(self.seed, 3, int(self.rounds)):
             if self.ended < len(self.starts):
                 self.starts[self.ended].add_coordinates(self.most, self.steps)
             else:
-                best = min(self.starts, key=Start.loss)
+                if self.best < 0:
+                    self.best.fill_(self.starts.index(min(self.starts, key=Start.loss)))
+                best = self.starts[self.best]
                 targets = _unmixed(best.coordinates(), most=self.most)
                 fit_teacher(best.teacher, best.evidence, targets, 4 * self.steps, last=True)
-                self.best.fill_(self.starts.index(best))
+                self.cleaned += 5
         self.rounds += 1
         return True
