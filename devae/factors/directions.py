@@ -25,7 +25,7 @@ def rank_targets(columns: pd.DataFrame) -> Tensor:
     ranks = values.rank()
     return torch.tensor(((ranks - ranks.mean()) / ranks.std(ddof=0).clip(lower=1e-9)).to_numpy(np.float32))
 
-# %% ../../nbs/factors/directions.ipynb #5fe806f8
+# %% ../../nbs/factors/directions.ipynb #6d5fdfd7
 FEW_LABELS = 500
 
 
@@ -45,7 +45,7 @@ class Directions(Fitted):
         return (-distances / 2).exp() + 0.2 * (-4 * distances).exp()
 
     def fit(self, features: Tensor, views: Sequence[Tensor], targets: Tensor) -> None:
-        "`targets` (n, labels) has NaN where a label is missing. `views` are other points for the same images."
+        "`targets` (n, labels) has NaN where a label is missing. `views` are other points for the images."
         self.centres, weights = features[:1000].clone(), []
         kernel = self._kernel(features).double()
         for given in targets.T.double():

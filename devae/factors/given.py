@@ -19,7 +19,7 @@ from ..features.pixels import Features
 from ..pose.frame import Frame
 from ..pose.polar import to_polar
 
-# %% ../../nbs/factors/given.ipynb #749672ae
+# %% ../../nbs/factors/given.ipynb #c1fdf851
 class Given(NamedTuple):
     "What is known of n images."
 
@@ -31,7 +31,7 @@ class Given(NamedTuple):
 
 
 class Factors(nn.Module):
-    "The finders of a run with this `pose`. A `pilot` network, if any, replaces the features for the clusters."
+    "The finders of a run with this `pose`. A `pilot` network replaces the features for the clusters."
 
     def __init__(
         self, pose: tuple[str, ...] = (), likelihood: str = "gaussian", pilot: nn.Module | None = None

@@ -101,9 +101,9 @@ class Start(nn.Module):
         error, kl = self.assess()
         return teacher_loss(error, kl.sum(1, keepdim=True)).item()
 
-# %% ../../nbs/factors/search.ipynb #4332d4af
+# %% ../../nbs/factors/search.ipynb #75d797fa
 class Search(nn.Module):
-    "Looks for up to `most` coordinates of `evidence` from several `starts`, with `steps` of training a round."
+    "Looks for up to `most` coordinates of `evidence` from several `starts`, with `steps` a round."
 
     rounds: Tensor
     best: Tensor  # the start that is kept, once that is known

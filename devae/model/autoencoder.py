@@ -44,12 +44,12 @@ def _keep_frozen_in_eval(module: nn.Module) -> None:
         for child in module.children():
             _keep_frozen_in_eval(child)
 
-# %% ../../nbs/model/autoencoder.ipynb #68aa0487
+# %% ../../nbs/model/autoencoder.ipynb #e985a41f
 NEEDS_VAE = "This run has its codes, but no decoder yet. To train one, repeat its command without `until`."
 
 
 class Model(nn.Module):
-    "`encoder` and `decoder`, if given, replace those that `architecture` names. `factors` are fitted already."
+    "`encoder` and `decoder`, if given, replace those that `architecture` names. `factors` come fitted."
 
     in_use: Tensor | None  # with pose or clusters: 1 for each latent, or 0 if it is switched off
     quantiles: Tensor  # with pose or clusters: the percentiles of all `COORDINATES` over the training images
@@ -288,7 +288,7 @@ def _latent_layers(model: Model, own_encoder: bool, own_decoder: bool) -> Latent
         layers |= {role: named_layer(model.decoder, role) for role in ("code", "output")}
     return LatentLayers(**layers)
 
-# %% ../../nbs/model/autoencoder.ipynb #eea045a6
+# %% ../../nbs/model/autoencoder.ipynb #a4a99f24
 def build_model(
     architecture: Architecture,
     seed: int,
@@ -296,7 +296,7 @@ def build_model(
     decoder: object = None,
     factors: Factors | None = None,
 ) -> Model:
-    "A new model on the CPU, with copies of the user's networks and of `factors`. The global seed is left alone."
+    "A new model on the CPU, with copies of the user's networks and `factors`. The global seed stays as is."
     if not isinstance(encoder, nn.Module | None) or not isinstance(decoder, nn.Module | None):
         raise DevaeError("encoder and decoder must be instances of torch.nn.Module. Pass `Net()`, not `Net`.")
     if architecture.pose and (encoder is not None or decoder is not None):

@@ -59,11 +59,11 @@ def pose_fractions(encode: Callable[[Tensor], Tensor], images: Tensor, turns: bo
         for name, change in changes.items()
     }
 
-# %% ../../nbs/pose/dependence.ipynb #d5514d72
+# %% ../../nbs/pose/dependence.ipynb #df2a85d7
 def resolution_fractions(
     encode: Callable[[Tensor], Tensor], batches: Sequence[Tensor], turns: bool = False, shrinks: bool = True
 ) -> Tensor:
-    "The fraction of each latent's variance that is due to the size, or the angle, at which an object is shown."
+    "The fraction of each latent's variance that is due to the size or angle at which an object is shown."
     codes, changes = [], []
     for images in batches:
         radius = locate(_on_square(images)[1])[1]

@@ -88,7 +88,7 @@ def decode(run: Run, z: Any, space: int = 0, covariates: Any = None) -> Tensor:
             images.append(model.decode(part.to(model.device), space).cpu())
     return torch.cat(images)
 
-# %% ../../nbs/run/codes.ipynb #1c873029
+# %% ../../nbs/run/codes.ipynb #8edfbd84
 def measured_batches(run: Run, data: Dataset, rows: NDArray[np.int64]) -> Iterator[tuple[Tensor, Tensor]]:
     "The codes and the `MEASURES` of the images at `rows`, a batch at a time."
     model, pca = run.model.eval(), fit_linear("pca", data, sample_rows(data, None, 0, most=2000), 10, 0)
@@ -121,7 +121,7 @@ def has_stored_codes(run: Run, source: Any = None) -> bool:
 
 
 def codes_of(run: Run, source: Any = None, most: int | None = None, measured: bool = False) -> Codes:
-    "Those of up to `most` images of `source`, by default the training data; with their measures if `measured`."
+    "Those of up to `most` images of `source`, by default the training data; with measures if `measured`."
     follow_labels(run)
     if has_stored_codes(run, source):
         return cast(Codes, run.stored).sample(most)

@@ -151,7 +151,7 @@ def plot_history(run: Run) -> Picture:
     run.require_decoder()
     return charts.plot_history(run.history, run.record.settings["steps"], run.naming.given)
 
-# %% ../../nbs/run/figures.ipynb #fed1f3b0
+# %% ../../nbs/run/figures.ipynb #d0837955
 def save_figures(run: Run, folder: RunFolder) -> None:
     plots: dict[str, Callable[[Run], Picture]] = {"traversals": plot_traversals}
     if run.model.has_decoder:
@@ -168,7 +168,7 @@ def save_figures(run: Run, folder: RunFolder) -> None:
 
 
 def save_results(run: Run, folder: RunFolder) -> None:
-    "Write the codes, the figures and the scores of `run` into `folder`, and record which labels they are for."
+    "Write the codes, the figures and the scores of `run` into `folder`, and which labels they are for."
     store_codes(run, folder)
     write_json(folder.path / "analysis.json", measurements(run))
     save_figures(run, folder)

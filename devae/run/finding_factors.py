@@ -39,7 +39,7 @@ from ..store.record import Record, seal_of
 from ..training.callbacks import stage_bar
 from ..training.devices import isolated_torch_state
 
-# %% ../../nbs/run/finding_factors.ipynb #8ae2d963
+# %% ../../nbs/run/finding_factors.ipynb #d683c7a4
 MOST_IMAGES, MOST_LANDMARKS = 16_000, 2400
 
 
@@ -53,7 +53,7 @@ def _searched_rows(data: Dataset, settings: RunSettings, seed: int) -> NDArray[n
 
 
 def _features_stage(data: Dataset, rows: NDArray[np.int64], factors: Factors, seed: int) -> dict[str, Tensor]:
-    "Fit the features of `factors`. Returns those of the images at `rows`, their radii, and the landmarks' views."
+    "Fit the features of `factors`. Returns those of `rows`, their radii, and the landmarks' views."
 
     def batches(some: NDArray[np.int64]) -> Iterator[Given]:
         return (factors(data.images(part)) for part in np.array_split(some, -(-len(some) // 128)))

@@ -33,7 +33,7 @@ from .relabelling import has_labels, labels_differ, with_labels_of
 from ..store.folder import Checkpoint, RunFolder
 from ..store.record import FORMAT, DataRecord, Record, seal_of
 
-# %% ../../nbs/run/identity.ipynb #156dd4a8
+# %% ../../nbs/run/identity.ipynb #fbc9356c
 def describe_data(data: Dataset) -> DataRecord:
     "What a run records of `data`."
     unlabelled = DataRecord(data.name, len(data), data.digest, "", {}, [], [], data.preparation.to_dict())
@@ -59,7 +59,8 @@ def reopen(recorded: DataRecord, labels: Any = None) -> Dataset:
     remedy = "Pass the data to score the run on (data=, or --data)."
     if "source" not in recorded.origin:
         raise DevaeError(
-            f"The run does not know where its images are: they came from memory, or it is a copy without their path. {remedy}"
+            f"The run does not know where its images are: they came from memory, or it is a copy without "
+            f"their path. {remedy}"
         )
     origin, labelling = recorded.origin, recorded.origin.get("labels") if labels is None else labels
     try:
@@ -143,7 +144,7 @@ def other_settings(stored: Record, wanted: Mapping[str, Any]) -> str:
             found.append(f"{name}={there:g}" if isinstance(there, float) else f"{name}={there}")
     return " ".join([*found, *[f"format={stored.began_in}"] * (stored.began_in < FORMAT)])
 
-# %% ../../nbs/run/identity.ipynb #3a4d8646
+# %% ../../nbs/run/identity.ipynb #30070092
 def checked_record(folder: RunFolder, checkpoint: Checkpoint | None) -> Record:
     "The record in `folder`, whose latest state is `checkpoint`."
     record = folder.read_record()
@@ -152,7 +153,7 @@ def checked_record(folder: RunFolder, checkpoint: Checkpoint | None) -> Record:
     if step > steps or (step < steps and folder.has("weights.safetensors")):
         raise DevaeError(
             f"{folder.path / 'run.json'} is damaged or was edited: it says {steps:,} steps, but the run was "
-            f"trained for {step:,}. Restore it from a copy. To train a run further, start a new one with init."
+            f"trained for {step:,}. Restore it from a copy. To train further, start a new run with init."
         )
     return record
 

@@ -100,14 +100,15 @@ def _mention_finished(new: RunFolder, wanted: Record) -> None:
                 )
                 return
 
-# %% ../../nbs/run/launch.ipynb #3771f74f
+# %% ../../nbs/run/launch.ipynb #486934da
 def _has_vae(folder: RunFolder) -> bool:
     return folder.has("checkpoint.safetensors") or folder.has("weights.safetensors")
 
 
 def _factors_stage(folder: RunFolder, record: Record, data: Dataset, shown: bool) -> None:
-    if not folder.has("factors.safetensors"):
-        find_factors(folder, record, data)
+    if folder.has("factors.safetensors"):
+        return
+    find_factors(folder, record, data)
     if shown and (run := Run(folder, {}, data)).names:
         from IPython.display import display
 
@@ -115,7 +116,8 @@ def _factors_stage(folder: RunFolder, record: Record, data: Dataset, shown: bool
 
 
 def _vae_memory(record: Record) -> AbstractContextManager[None]:
-    task = f"to train on batches of {record.settings['batch_size']:,} images of shape {record.architecture.shape}"
+    count, shape = record.settings["batch_size"], record.architecture.shape
+    task = f"to train on batches of {count:,} images of shape {shape}"
     remedy = "Repeat the command with this folder as out and a smaller batch_size, or close other programs."
     return memory_errors(task, f"{remedy} Checkpoints are kept.")
 

@@ -137,7 +137,7 @@ def _reconstructions(run: Run) -> Iterator[Section]:
     with suppress(DevaeError):  # a run that is shared without any image
         yield Section("Reconstructions", text, [figures.plot_reconstructions(run).png()], table)
 
-# %% ../../nbs/run/reporting.ipynb #6b71b178
+# %% ../../nbs/run/reporting.ipynb #a6d49bfa
 MOST_MAPPED = 2000
 
 
@@ -153,8 +153,8 @@ def _map(run: Run) -> Iterator[Section]:
     table = csv_cells(gallery.table(range(len(codes)), MOST_COLUMNS))
     text = (
         "Each point is an image. On the axes “map 1” and “map 2”, images with similar codes lie close "
-        "together; the distances between groups mean little. Point at one to see it. This file holds what the "
-        f"run has of every image on the map: its name, its labels and a thumbnail. {gallery.missing}"
+        "together; the distances between groups mean little. Point at one to see it. This file holds "
+        f"what the run has of every image on the map: its name, its labels and a thumbnail. {gallery.missing}"
     )
     yield Section("Map", text, live_map={"data": map_data(gallery.map()), "images": images, "table": table})
 
@@ -172,7 +172,7 @@ def _invariance(run: Run) -> Section:
         text += " The data could not be opened, so this is from a few images, without labels."
     return Section("Does each latent mean the same in every latent space?", text, table=table.reset_index())
 
-# %% ../../nbs/run/reporting.ipynb #8e6ceedd
+# %% ../../nbs/run/reporting.ipynb #32cb0864
 def _about_the_vae(run: Run) -> Iterator[Section]:
     yield from _reconstructions(run)
     yield Section("Samples", "Images decoded from random codes.", [figures.plot_samples(run).png()])
@@ -188,7 +188,7 @@ def _about_the_vae(run: Run) -> Iterator[Section]:
 def _sections(run: Run, scores: Mapping[str, Any]) -> Iterator[Section]:
     if not run.model.has_decoder:
         with suppress(DevaeError):  # the card has said why
-            text = "Each column has the real images that are most like one image, from low to high on one factor."
+            text = "Each column has the real images most like one image, from low to high on one factor."
             yield Section("The factors", text, [figures.plot_traversals(run).png()])
     yield from chain(_associations(run), _about_latents(run), _map(run))
     with suppress(DevaeError):  # a run without clusters

@@ -61,7 +61,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #2f5271e9
+# %% ../../nbs/run/trained.ipynb #c50ac835
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -314,7 +314,7 @@ class Run:
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
         """Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`.
 
-        A quantised latent moves from its lowest value to its highest. A run without a decoder shows real images.
+        A quantised latent moves over all its values. A run without a decoder shows real images.
         """
         return figures.plot_traversals(self, image, space, channels)
 

@@ -62,7 +62,7 @@ def shown_latents(kl: Sequence[float], active: Sequence[bool]) -> list[int]:
     named = [latent for latent in shown if kl[latent] == 0][-6:]
     return [latent for latent in shown if kl[latent]][: MOST_SHOWN - len(named)] + named or by_kl(kl)[:3]
 
-# %% ../../nbs/views/traversals.ipynb #aceea989
+# %% ../../nbs/views/traversals.ipynb #c9c97482
 @torch.no_grad()
 def plot_traversals(
     decode: Decode,
@@ -83,7 +83,7 @@ def plot_traversals(
     ]
     names = identifiers(len(kl), coordinates)
     top = [
-        f"{fill(titles[i].replace('_', ' '), 11, max_lines=3, placeholder='…')}\n{names[i]}".strip()
+        f"{fill(titles[i].replace('_', ' '), 13, max_lines=3, placeholder='…')}\n{names[i]}".strip()
         if titles and names[i] not in coordinates
         else names[i]
         for i in latents
