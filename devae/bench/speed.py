@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BATCH_SIZE', 'Contender', 'contenders', 'hardware', 'describe', 'measure_speed', 'speed_table', 'outlook']
 
-# %% ../../nbs/bench/speed.ipynb #9cc31f9c
+# %% ../../nbs/bench/speed.ipynb #8852f1a3
 import platform
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -20,6 +20,7 @@ from ..core.checks import choice, configure, positive, whole
 from ..data.dataset import Dataset
 from ..data.sources import load_data
 from ..run.launch import train
+from ..run.planning import steps_for
 from ..run.recipes import RECIPES
 from ..training.devices import environment, memory_kept, pick_device, pick_precision
 from ..training.settings import Settings
@@ -90,7 +91,7 @@ def measure_speed(
     }
     return {"data": data, "batch_size": BATCH_SIZE, "hardware": hardware(where), "results": rows}
 
-# %% ../../nbs/bench/speed.ipynb #d6b7a1dd
+# %% ../../nbs/bench/speed.ipynb #114f9410
 def speed_table(measured: Mapping[str, Any]) -> pd.DataFrame:
     "A row per contender, as text."
     rows = {}
@@ -110,7 +111,7 @@ def outlook(measured: Mapping[str, Any]) -> list[str]:
     slow = paper.steps * paper.batch_size / speeds["baseline"]
     lines = [f"The baseline would take {slow / 3600:.1f} hours for a run of the paper's length."]
     for name in (name for name in speeds if "quick" in name):
-        fast = quick.steps * quick.batch_size / speeds[name]
+        fast = steps_for(10**6, 64, searches=True) * quick.batch_size / speeds[name]
         lines.append(
             f"The steps of '{name}' would take {fast / 60:.1f} minutes: {slow / fast:.0f} times shorter."
         )
