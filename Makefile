@@ -39,7 +39,7 @@ outputs: sync  ## Run the notebooks in NBS and store what they show
 
 study: .venv/installed-dev  ## Run the study NAME of nbs/studies at full size, and write its result file
 	$(if $(wildcard nbs/studies/$(NAME).ipynb),,$(error Give NAME=, one of those in nbs/studies/overview.ipynb))
-	DEVAE_STUDY=full DEVAE_TEST_DATA="$(abspath $(DEVAE_TEST_DATA))" $(BIN)/jupyter execute nbs/studies/$(NAME).ipynb
+	PATH="$(CURDIR)/$(BIN):$$PATH" DEVAE_STUDY=full DEVAE_TEST_DATA="$(abspath $(DEVAE_TEST_DATA))" jupyter execute nbs/studies/$(NAME).ipynb
 
 pictures:  ## Draw the README's pictures again; needs chromium
 	DEVAE_PICTURES=1 $(MAKE) outputs NBS="nbs/reference/browser.ipynb nbs/tutorials/specimens.ipynb"
