@@ -8,6 +8,7 @@ from torch import Tensor
 
 from devae.data.dataset import Dataset
 from devae.data.sources import load_data
+from devae.methods.stage import Batch
 
 
 def discs() -> Dataset:
@@ -59,3 +60,8 @@ def specimens(count: int, kinds: int = 3, seed: int = 0) -> tuple[Tensor, pd.Dat
     table = pd.DataFrame({name: random.uniform(*ends, count) for name, ends in ranges.items()})
     table = table.assign(flip=random.integers(2, size=count), kind=random.integers(kinds, size=count))
     return draw_specimens(table), table
+
+
+def images_only(images):
+    "A trainer's batches with no labels, from a function that returns the images at some indices."
+    return lambda indices: Batch(images(indices), torch.from_numpy(indices))

@@ -32,16 +32,13 @@ def cluster_count(name: str, value: Any) -> int | str:
             return count
     raise DevaeError(f"{name} must be 'auto', or a whole number from 2 to {MOST_CLUSTERS}, not {value!r}.")
 
-# %% ../../nbs/factors/clusters.ipynb #b7e02e27
+# %% ../../nbs/factors/clusters.ipynb #a329b1e1
 class Clusters(Fitted):
     "Gives each point the cluster of the nearest of `members`."
 
     members: Tensor
     labels: Tensor
     sizes: Tensor
-
-    def __init__(self) -> None:
-        super().__init__("members", "labels", "sizes")
 
     @property
     def count(self) -> int:

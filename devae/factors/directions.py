@@ -25,7 +25,7 @@ def rank_targets(columns: pd.DataFrame) -> Tensor:
     ranks = values.rank()
     return torch.tensor(((ranks - ranks.mean()) / ranks.std(ddof=0).clip(lower=1e-9)).to_numpy(np.float32))
 
-# %% ../../nbs/factors/directions.ipynb #6d5fdfd7
+# %% ../../nbs/factors/directions.ipynb #f5ae2d6b
 FEW_LABELS = 500
 
 
@@ -35,9 +35,6 @@ class Directions(Fitted):
     centres: Tensor
     weights: Tensor
     offset: Tensor
-
-    def __init__(self) -> None:
-        super().__init__("centres", "weights", "offset")
 
     def _kernel(self, features: Tensor) -> Tensor:
         squares = features.square().sum(1, keepdim=True) + self.centres.square().sum(1)

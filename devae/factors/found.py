@@ -25,8 +25,15 @@ def agreement(ours: Tensor, theirs: Tensor) -> Tensor:
     explained = ((members.mT @ standardize(ours)).square() / members.sum(1)[..., None].clamp(min=1)).sum(1)
     return (explained.amax(0) / len(ours)).sqrt()
 
-# %% ../../nbs/factors/found.ipynb #103c4ca7
+# %% ../../nbs/factors/found.ipynb #60e09c73
 LEAST_NATS = 0.5
+
+
+def _informative(values: Tensor, nats: Tensor, known: Tensor) -> list[int]:
+    "The columns of `values` that hold enough `nats`, most first, and do not repeat the `known` ones."
+    some, order = torch.randperm(len(values))[:2000], nats.argsort(descending=True).tolist()
+    known, used = jitter(known[some]), [i for i in order if nats[i] > LEAST_NATS or i == order[0]]
+    return [i for i in used if not (known.numel() and redundancy(values[some, i], known) > 0.5)]
 
 
 class Found(Fitted):
@@ -38,9 +45,6 @@ class Found(Fitted):
     second: Tensor
     last: Tensor
     ROWS = ("circular", "cut", "centre", "scale", "agreement")
-
-    def __init__(self) -> None:
-        super().__init__("error", "columns", "first", "second", "last")
 
     def __getitem__(self, row: str) -> Tensor:
         return self.columns[self.ROWS.index(row)]
@@ -59,12 +63,7 @@ class Found(Fitted):
         others = [agreement(values, each.coordinates().values) for each in search.starts if each is not best]
         agreed = torch.stack(others).mean(0) if others else torch.full_like(cut, -1)
         self.columns = torch.stack([circular, cut, values.mean(0), values.std(0).clamp(min=1e-6), agreed])
-
-        nats, some = kl.mean(0), torch.randperm(len(values))[:2000]
-        known = jitter(evidence.known[some])
-        order = nats.argsort(descending=True).tolist()
-        used = [i for i in order if nats[i] > LEAST_NATS or i == order[0]]
-        self.keep([i for i in used if not (known.numel() and redundancy(values[some, i], known) > 0.5)])
+        self.keep(_informative(values, kl.mean(0), evidence.known))
 
     def keep(self, columns: list[int]) -> None:
         "Keep only these `columns`."

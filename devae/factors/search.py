@@ -101,13 +101,13 @@ class Start(nn.Module):
         error, kl = self.assess()
         return teacher_loss(error, kl.sum(1, keepdim=True)).item()
 
-# %% ../../nbs/factors/search.ipynb #75d797fa
+# %% ../../nbs/factors/search.ipynb #404d29cb
 class Search(nn.Module):
     "Looks for up to `most` coordinates of `evidence` from several `starts`, with `steps` a round."
 
     rounds: Tensor
     best: Tensor  # the start that is kept, once that is known
-    cleaned: Tensor  # five for each last round that it has had
+    cleaned: Tensor  # how many last rounds it has had
 
     def __init__(
         self, evidence: Evidence, views: Tensor, most: int, steps: int, starts: int, seed: int
@@ -124,7 +124,7 @@ class Search(nn.Module):
     @property
     def ended(self) -> int:
         "How many starts have ended, and one more after the last round."
-        is_clean = self.best >= 0 and self.cleaned >= self.starts[self.best].state[0]
+        is_clean = self.best >= 0 and self.cleaned >= self.starts[self.best].state[0] / 5
         return sum(int(start.state[2]) for start in self.starts) + int(is_clean)
 
     def advance(self) -> bool:
@@ -140,6 +140,6 @@ class Search(nn.Module):
                 best = self.starts[self.best]
                 targets = _unmixed(best.coordinates(), most=self.most)
                 fit_teacher(best.teacher, best.evidence, targets, 4 * self.steps, last=True)
-                self.cleaned += 5
+                self.cleaned += 1
         self.rounds += 1
         return True

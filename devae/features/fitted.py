@@ -5,22 +5,23 @@
 # %% auto #0
 __all__ = ['Fitted', 'seeded', 'torch_threads']
 
-# %% ../../nbs/features/fitted.ipynb #73dc0f4e
+# %% ../../nbs/features/fitted.ipynb #64dbb36e
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from inspect import get_annotations
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-# %% ../../nbs/features/fitted.ipynb #8f4c24c2
+# %% ../../nbs/features/fitted.ipynb #988d762d
 class Fitted(nn.Module):
-    "Has a buffer for each of `names`. Each is None until it is assigned or loaded."
+    "Has a buffer for each attribute that its class annotates. Each is None until it is assigned or loaded."
 
-    def __init__(self, *names: str) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.names = names
-        for name in names:
+        self.names = list(get_annotations(type(self)))
+        for name in self.names:
             self.register_buffer(name, None)
         self.register_load_state_dict_pre_hook(Fitted.take_shapes)  # type: ignore[no-untyped-call]
 

@@ -22,16 +22,13 @@ def principal_axes(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
     padding = (0, count - rank)  # a negative padding cuts the extra axes off
     return functional.pad(axes, padding), functional.pad(singular / len(rows) ** 0.5, padding)
 
-# %% ../../nbs/features/pca.ipynb #50be2544
+# %% ../../nbs/features/pca.ipynb #af08a393
 class Linear(Fitted):
     "Codes that are linear in the pixels."
 
     mean: Tensor
     unmixing: Tensor
     mixing: Tensor
-
-    def __init__(self) -> None:
-        super().__init__("mean", "unmixing", "mixing")
 
     def fit(self, images: Tensor, count: int, independent: bool = False) -> Self:
         "Find up to `count` components of `images`: PCA's, or FastICA's if they are to be `independent`."

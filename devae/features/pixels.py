@@ -77,7 +77,7 @@ def _view(images: Tensor) -> Tensor:
         parts.append((pixels - pixels.mean(0)) @ axes / spread.norm().clamp(min=1e-3))
     return torch.cat(parts, dim=1)
 
-# %% ../../nbs/features/pixels.ipynb #37e384f0
+# %% ../../nbs/features/pixels.ipynb #3e25c053
 HISTOGRAM_FEATURES, FEATURES = 10, 74
 
 
@@ -88,7 +88,7 @@ class Features(Fitted):
     axes: Tensor
 
     def __init__(self, pose: Sequence[str] = ()) -> None:
-        super().__init__("centre", "axes")
+        super().__init__()
         self.pose = pose
 
     def _parts(self, images: Tensor) -> tuple[Tensor, Tensor]:

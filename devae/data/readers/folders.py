@@ -108,7 +108,7 @@ class Listing:
                 file = held.enter_context(unpacked(file, self.stamps[name][0], name))
             yield held.enter_context(open_parts(file, min_side, key))
 
-# %% ../../../nbs/data/readers/folders.ipynb #22b4c516
+# %% ../../../nbs/data/readers/folders.ipynb #3770bee4
 def _is_hidden(part: str) -> bool:
     return (part.startswith(".") and part not in (".", "..")) or part in ("__MACOSX", "@eaDir")
 
@@ -116,7 +116,9 @@ def _is_hidden(part: str) -> bool:
 def _is_run(holds: Callable[[str], bool]) -> bool:
     if holds("sweep.json") and (holds("runs") or holds("scores.csv")):
         return True
-    return holds("run.json") and (holds("weights.safetensors") or holds("checkpoint.safetensors"))
+    return holds("run.json") and any(
+        holds(f"{stage}.safetensors") for stage in ("weights", "checkpoint", "factors")
+    )
 
 # %% ../../../nbs/data/readers/folders.ipynb #cb1a8828
 def _walk(root: Path) -> Iterator[tuple[str, tuple[int, ...]]]:
