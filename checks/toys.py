@@ -65,3 +65,25 @@ def specimens(count: int, kinds: int = 3, seed: int = 0) -> tuple[Tensor, pd.Dat
 def images_only(images):
     "A trainer's batches with no labels, from a function that returns the images at some indices."
     return lambda indices: Batch(images(indices), torch.from_numpy(indices))
+
+
+def snapshots(count: int, side: int = 64) -> NDArray[np.uint8]:
+    "Random crops (count, side, side, 3) of three of scikit-image's photographs, which take turns."
+    from skimage import data
+
+    random = np.random.default_rng(0)
+    whole = [data.chelsea(), data.coffee(), data.immunohistochemistry()]
+    corners = [(each, *random.integers(0, np.array(each.shape[:2]) - 2 * side)) for each in whole * count]
+    crops = [each[y : y + 2 * side : 2, x : x + 2 * side : 2] for each, y, x in corners[:count]]
+    return np.stack([np.rot90(crop, random.integers(4)) for crop in crops])
+
+
+def tiny_network(folder: str, seed: int = 0) -> str:
+    "Save a DINOv2 of two narrow layers with random weights, and return its `folder`."
+    from transformers import Dinov2Config, Dinov2Model
+
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.1}
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        Dinov2Model(Dinov2Config(**sizes, image_size=112, patch_size=28)).save_pretrained(folder)
+    return folder

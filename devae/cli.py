@@ -85,7 +85,7 @@ IntensityRange = Annotated[
 Stretch = Annotated[str | None, _text_option("asinh|log", "Raise the faint values.")]
 PerImage = Annotated[bool, typer.Option("--per-image", help="Normalise each image to its own range.")]
 
-# %% ../nbs/cli.ipynb #73856ef5
+# %% ../nbs/cli.ipynb #feaa2fe4
 def _short(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -111,7 +111,7 @@ def _print_scores(
     )
     if "kl_per_latent" in scores:
         table.insert(0, "KL", [*scores["kl_per_latent"], *[None] * len(coordinates)], allow_duplicates=True)
-    if not table.empty:
+    if 0 < table.shape[1] <= 12:  # a wider one cannot be read
         print("\nThe information in each latent, in nats. `devae associations` says what is beyond chance.")
         table.index = pd.Index(identifiers(len(table), coordinates))
         print(table.to_string(float_format="{:.2f}".format, col_space=6, na_rep=""))
@@ -241,7 +241,7 @@ def _train_and_tell(arguments: dict[str, Any], seeds: int) -> None:
             f"See {_short(run.path) / 'traversals.png'} and the figures beside it, or ask for `devae report`."
         )
 
-# %% ../nbs/cli.ipynb #c025c5b6
+# %% ../nbs/cli.ipynb #edd825e9
 @app.command("train")
 def train_command(
     data: Annotated[
@@ -259,6 +259,13 @@ def train_command(
     intensity_range: IntensityRange = None,
     stretch: Stretch = None,
     per_image: PerImage = False,
+    features: Annotated[
+        list[str] | None,
+        _text_option(
+            "KIND",
+            "auto (default), pixels, eigenimages, pretrained, a model, or a table's file; may be repeated.",
+        ),
+    ] = None,
     pose: Annotated[
         str | None,
         typer.Option(
@@ -295,6 +302,9 @@ def train_command(
         int, typer.Option(metavar="N", help="Train this many seeds, and report which latents they share.")
     ] = 1,
     device: Annotated[str | None, typer.Option(metavar="D", help="auto (default), cpu, cuda or mps.")] = None,
+    scheduler: Annotated[
+        str | None, _text_option("ADDRESS", "Compute features on this Dask cluster.")
+    ] = None,
     overrides: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="Change a setting; may be repeated."),
@@ -309,7 +319,7 @@ def train_command(
         "clusters": clusters, "covariates": covariates, "supervise": supervise, "method": method,
         "recipe": recipe, "steps": steps, "seed": seed, "device": device, "out": out, "axes": axes,
         "channels": channels, "intensity_range": intensity_range, "stretch": stretch,
-        "per_image": per_image or None, "until": until,
+        "per_image": per_image or None, "until": until, "features": features or None, "scheduler": scheduler,
     }  # fmt: skip
     _train_and_tell(_with_overrides(flags, overrides or []), whole("--seeds", seeds, most=100))
 
@@ -339,7 +349,7 @@ def evaluate_command(
     else:
         _print_scores(scores, scored.factor_names, loaded.model.coordinates)
 
-# %% ../nbs/cli.ipynb #59e201ed
+# %% ../nbs/cli.ipynb #8b6ecbff
 @app.command("encode")
 def encode_command(
     run: RunArgument,
@@ -351,11 +361,14 @@ def encode_command(
     masks: Masks = None,
     labels: Labels = None,
     axes: Axes = None,
+    features: Annotated[
+        str | None, _text_option("FILE", "Their table, if the run was trained on one.")
+    ] = None,
 ) -> None:
     "Write each image's code, with its file's name."
     from devae.run.code_files import write_codes
 
-    count = write_codes(_open_run(run), data, out, space, masks, labels, axes)
+    count = write_codes(_open_run(run), data, out, space, masks, labels, axes, features)
     print(f"Wrote {count:,} codes to {out}.")
 
 

@@ -212,10 +212,10 @@ def cached_drawing(
 
     return cached_rows(name, "drawn", version, write)[0]
 
-# %% ../../nbs/data/cache.ipynb #72f5a8e3
+# %% ../../nbs/data/cache.ipynb #839eb260
 @dataclass(frozen=True)
 class Entry:
-    "A file of the cache, a description of it, and the lock that its writer takes."
+    "A file or folder of the cache, a description of it, and the lock that its writer takes."
 
     path: Path
     nbytes: int
@@ -231,7 +231,7 @@ def _describe(path: Path) -> str:
         return f"{metadata['source']}, {metadata['rows'][0]:,} images of {sides} pixels"
     return path.name
 
-# %% ../../nbs/data/cache.ipynb #8c350623
+# %% ../../nbs/data/cache.ipynb #b02cfce0
 def entries() -> list[Entry]:
     "What the cache holds, the largest first."
     found = []
@@ -241,6 +241,9 @@ def entries() -> list[Entry]:
         if path.is_file() and path.suffix != ".lock" and (own or path.parent.name == DOWNLOADS):
             lock = path.with_name(f"{name.partition('.')[0] if own else name}.lock")
             found.append(Entry(path, path.stat().st_size, _describe(path), lock))
+    for about in cache_folder().glob("features-v*/about.txt"):
+        folder, nbytes = about.parent, sum(path.stat().st_size for path in about.parent.iterdir())
+        found.append(Entry(folder, nbytes, about.read_text("utf-8", "replace"), folder.with_suffix(".lock")))
     return sorted(found, key=lambda entry: -entry.nbytes)
 
 
@@ -250,7 +253,7 @@ def clear(chosen: list[Entry]) -> int:
     for entry in chosen:
         try:
             with locked(entry.lock, wait=False):
-                remove(entry.path)
+                shutil.rmtree(entry.path) if entry.path.is_dir() else remove(entry.path)
                 remove(entry.path.with_name(f"{entry.path.name}.checked"))
                 freed += entry.nbytes
         except BusyError:

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'BOTTOM_UP', 'check_total', 'Pixels', 'Rows', 'start_digest',
-           'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'some_rows', 'summary', 'label_table',
-           'unique_titles']
+           'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'in_parts', 'some_rows', 'summary',
+           'label_table', 'unique_titles']
 
-# %% ../../nbs/data/dataset.ipynb #85bb70f4
+# %% ../../nbs/data/dataset.ipynb #4f35d364
 import hashlib
 import math
 import mmap
@@ -24,6 +24,7 @@ from numpy.typing import NDArray
 
 from ..core.errors import DevaeError
 from .preparation import FittedPreparation, PreparationOptions
+from .provenance import traced
 
 # %% ../../nbs/data/dataset.ipynb #8f420cdd
 MAX_SOURCE_BYTES = 500e9  # unpacked, before preprocessing
@@ -209,7 +210,7 @@ class AsRead:
     smallest: tuple[int, ...]  # the height and the width
     largest: tuple[int, ...]
 
-# %% ../../nbs/data/dataset.ipynb #6d84df2f
+# %% ../../nbs/data/dataset.ipynb #8eed806b
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     "Images and, where known, their factors as class indices (N, F). Make one with `devae.load_data`."
@@ -236,6 +237,8 @@ class Dataset:
     as_read: AsRead | None = None  # None for drawn images
     remarks: tuple[str, ...] = ()  # what the user was told while the data was loaded
     raw_tensors: bool = False  # see `FittedPreparation`
+    features: pd.DataFrame | None = None  # the user's own, with a row for each image
+    source: tuple[Any, Any, Any] | None = None  # the images, masks and sheet, to read them at another size
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -259,7 +262,8 @@ class Dataset:
 
     def images(self, indices: Any) -> torch.Tensor:
         "The images at `indices` (integers, a slice or a mask): float32, (n, C, H, W), in [0, 1]."
-        return torch.from_numpy(self.pixels.take(_positions(indices, len(self))))
+        rows = _positions(indices, len(self))
+        return traced(torch.from_numpy(self.pixels.take(rows)), self, rows)
 
     @cached_property
     def digest(self) -> str:
@@ -304,7 +308,7 @@ def _positions(indices: Any, count: int) -> NDArray[np.int64]:
         raise DevaeError(f"The data has {count:,} images: indices go from 0 to {count - 1:,}.")
     return chosen.astype(np.int64)
 
-# %% ../../nbs/data/dataset.ipynb #834a6a4b
+# %% ../../nbs/data/dataset.ipynb #11bd8cbd
 def describe_ranges(pixels: Rows) -> str:
     "Which values become black and white, in words."
     if pixels.own_ranges is not None:
@@ -312,6 +316,11 @@ def describe_ranges(pixels: Rows) -> str:
     ranges = list(zip(pixels.low, pixels.high, strict=True)) or [(0, pixels.white or 1)]
     ranges = ranges[:1] if len(set(ranges)) == 1 else ranges
     return ", ".join(f"{low:.5g} to {high:.5g}" for low, high in ranges[:8]) + ", …" * (len(ranges) > 8)
+
+
+def in_parts(rows: NDArray[np.int64], most: int = 128) -> list[NDArray[np.int64]]:
+    "`rows` in parts of nearly equal length, of at most `most`."
+    return np.array_split(rows, math.ceil(len(rows) / most))
 
 
 def some_rows(data: Dataset, count: int) -> NDArray[np.int64]:

@@ -73,7 +73,7 @@ def covariate_numbers(described: Sequence[Mapping[str, Any]], given: Any, count:
         numbers[:, names.index(name)] = torch.tensor(values)
     return numbers
 
-# %% ../../nbs/factors/covariates.ipynb #7c160ac8
+# %% ../../nbs/factors/covariates.ipynb #280179ff
 def class_counts(described: Sequence[Mapping[str, Any]]) -> list[int]:
     "How many classes each covariate has: 0 for a measurement."
     return [len(each.get("classes", ())) for each in described]
@@ -91,7 +91,7 @@ def without(values: Tensor, known: Tensor) -> Tensor:
     known = (known - known.mean(0)).double()
     ridge = known.T @ known + 1e-6 * torch.eye(known.shape[1])
     slopes: Tensor = torch.linalg.solve(ridge, known.T @ values.double())
-    return values - (known @ slopes).float()
+    return values - (known @ slopes).to(values.dtype)
 
 # %% ../../nbs/factors/covariates.ipynb #ea5c136d
 def _centred(kernel: Tensor) -> Tensor:

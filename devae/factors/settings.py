@@ -14,13 +14,27 @@ from ..core.errors import DevaeError
 from .clusters import cluster_count
 from ..pose.frame import pose_parts
 
-# %% ../../nbs/factors/settings.ipynb #076c26fa
+# %% ../../nbs/factors/settings.ipynb #b16898a1
 def _column_names(name: str, value: Any) -> tuple[str, ...]:
     "`value` (a list of names, or text such as `plate,day`) as distinct names."
     names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
     if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
         raise DevaeError(f"{name} must be a list of label columns, such as ['plate'], not {value!r}.")
     return tuple(dict.fromkeys(filter(None, names)))
+
+
+def _feature_names(name: str, value: Any) -> tuple[str, ...]:
+    "`value` (a name, or a list of names) as distinct names. 'auto' stands alone."
+    names = (
+        tuple(dict.fromkeys(value if isinstance(value, list | tuple) else [value])) if _is_text(value) else ()
+    )
+    if not names or ("auto" in names and len(names) > 1):
+        raise DevaeError(f"{name} must be 'auto', or one or more kinds of features, not {value!r:.60}.")
+    return names
+
+
+def _is_text(value: Any) -> bool:
+    return all(isinstance(each, str) for each in (value if isinstance(value, list | tuple) else [value]))
 
 
 @dataclass(frozen=True)
@@ -30,6 +44,9 @@ class FactorSettings:
     teacher: bool = setting(False, "Search for the main factors, and make them the first latents.", flag)
     teacher_starts: int = setting(2, "How many times the search starts; the best is kept.", whole, most=8)
     teacher_steps: int = setting(300, "The training steps in each round of the search.", whole, most=10_000)
+    features: tuple[str, ...] = setting(
+        ("auto",), "What the search reads: pixels, eigenimages, pretrained, or a model.", _feature_names
+    )
     pose: tuple[str, ...] = setting(
         (), "Give the pose coordinates of its own: true, or some of shift, scale, angle and flip.", pose_parts
     )
@@ -42,5 +59,10 @@ class FactorSettings:
     )
 
     @property
+    def searches(self) -> bool:
+        "Whether anything is found in features."
+        return bool(self.teacher or self.clusters or self.supervise)
+
+    @property
     def finds_columns(self) -> bool:
-        return bool(self.teacher or self.pose or self.clusters or self.supervise)
+        return self.searches or bool(self.pose)

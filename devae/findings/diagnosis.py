@@ -4,13 +4,15 @@
 
 # %% auto #0
 __all__ = ['Finding', 'with_one_next_step', 'check_overfitting', 'check_collapse', 'check_reconstruction', 'check_rotation',
-           'describe_labels', 'describe_search', 'describe_stability']
+           'describe_labels', 'describe_search', 'describe_attributes', 'describe_stability']
 
-# %% ../../nbs/findings/diagnosis.ipynb #28db0637
+# %% ../../nbs/findings/diagnosis.ipynb #9c0863cc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from textwrap import shorten
 from typing import Any
+
+from .stability import REPRODUCES
 
 # %% ../../nbs/findings/diagnosis.ipynb #c3e6f984
 @dataclass(frozen=True)
@@ -114,7 +116,7 @@ def check_rotation(fractions: Sequence[float]) -> Iterator[Finding]:
             ("pose",),
         )
 
-# %% ../../nbs/findings/diagnosis.ipynb #275cd5da
+# %% ../../nbs/findings/diagnosis.ipynb #73d6bc63
 def _some(items: Iterable[str]) -> str:
     listed = list(items)
     return ", ".join(listed[:8]) + f" and {len(listed) - 8:,} more" * (len(listed) > 8)
@@ -145,6 +147,16 @@ def describe_search(agreement: Mapping[str, float]) -> Finding:
     if doubtful := [name for name, value in agreement.items() if 0 <= value < 0.8]:
         problem += f" Its other starts did not find {_some(doubtful)}."
     return Finding(problem, terms=("search",))
+
+
+def describe_attributes(agreement: Mapping[str, float], features: Sequence[str]) -> Finding:
+    "How many factors these `features` gave, from each one's `agreement` with halves of the images."
+    problem = (
+        f"The search found {len(agreement)} factor(s), the surest first. Features: {', '.join(features)}."
+    )
+    if doubtful := [name for name, value in agreement.items() if value < REPRODUCES]:
+        problem += f" From {doubtful[0]} on, halves of the images do not give them again."
+    return Finding(problem, terms=("search", "features"))
 
 
 def describe_stability(reproduces: Mapping[str, bool], runs: int) -> Iterator[Finding]:

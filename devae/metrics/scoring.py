@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COUNTING', 'LEARNING', 'GROUPS', 'METRICS', 'metric_names', 'measure', 'require_defined', 'score']
 
-# %% ../../nbs/metrics/scoring.ipynb #21c7cb71
+# %% ../../nbs/metrics/scoring.ipynb #dc6874c0
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..core.checks import choice, flag, whole
 from ..core.errors import DevaeError, note
+from .attributes import best_aurocs, tad
 from .dci import dci, fast_dci
 from .infomec import factor_classes, infoc, infoe, infom
 from .information import gaussian_total_correlation, mig, mig_per_factor, mutual_information
@@ -21,11 +22,13 @@ from .modularity import irs, modularity
 from .predictability import explicitness, sap, sap_continuous
 from .votes import beta_vae_score, factor_vae_score
 
-# %% ../../nbs/metrics/scoring.ipynb #a511e29f
+# %% ../../nbs/metrics/scoring.ipynb #37caef5a
 COUNTING: dict[str, Callable[[ScoreInput], Any]] = {
     "mig": lambda s: mig(s.codes[: s.counted], s.factors[: s.counted]),
     "mig_per_factor": lambda s: mig_per_factor(s.codes[: s.counted], s.factors[: s.counted]),
     "mutual_information": lambda s: mutual_information(s.codes[: s.counted], s.factors[: s.counted]).tolist(),
+    "tad": lambda s: tad(s.codes[: s.counted], s.factors[: s.counted]),
+    "auroc_per_factor": lambda s: best_aurocs(s.codes[: s.counted], s.factors[: s.counted]),
     "modularity": lambda s: modularity(s.leading()),
     "sap_continuous": lambda s: sap_continuous(s.leading()),
     "irs": lambda s: irs(s.leading()),
@@ -93,9 +96,11 @@ def require_defined(names: Iterable[str], factors: Matrix, latents: int) -> None
         except UndefinedError as error:
             raise DevaeError(f"{name} {error}. Leave it out, or score other data.") from error
 
-# %% ../../nbs/metrics/scoring.ipynb #83105fdd
+# %% ../../nbs/metrics/scoring.ipynb #6afa4c28
 _ON_REQUEST = {
     "mig_per_factor",
+    "tad",
+    "auroc_per_factor",
     "factor_vae_score",
     "beta_vae_score",
     *GROUPS["fast_dci"],

@@ -18,7 +18,7 @@ from .networks import NETWORKS
 from .polar_networks import PolarEncoder, polar_decoder
 from ..pose.polar import RINGS, SPOKES
 
-# %% ../../nbs/model/architecture.ipynb #df58a28c
+# %% ../../nbs/model/architecture.ipynb #2a0df5e2
 @dataclass(frozen=True)
 class Architecture:
     "The shape of a model, for images of `shape` (C, H, W)."
@@ -35,6 +35,7 @@ class Architecture:
     pose: tuple[str, ...] = ()  # the parts of the pose that are coordinates of their own
     clustered: bool = False  # whether there may be a categorical latent
     covariates: tuple[dict[str, Any], ...] = field(default=(), hash=False)  # those that the decoder is given
+    features: tuple[dict[str, Any], ...] = field(default=(), hash=False)  # none if the finders read pixels
     pilot: bool = False  # whether a network assigns the clusters, as in runs of format 3
 
     @property
@@ -53,10 +54,17 @@ class Architecture:
         "Finders that are still to be fitted or loaded."
         with seeded(0):
             pilot = self.networks(20, 20)[0].requires_grad_(False) if self.pilot else None
-        return Factors(self.pose, self.likelihood, pilot)
+        return Factors(self.pose, self.likelihood, pilot, self.features)
 
     def without_vae(self, factors: Factors) -> "Architecture":
         "That of the model whose code is the columns of `factors`."
         return Architecture(
-            self.shape, factors.count, 1, "", self.likelihood, pose=self.pose, clustered=self.clustered
+            self.shape,
+            factors.count,
+            1,
+            "",
+            self.likelihood,
+            pose=self.pose,
+            clustered=self.clustered,
+            features=self.features,
         )

@@ -44,7 +44,7 @@ def _keep_frozen_in_eval(module: nn.Module) -> None:
         for child in module.children():
             _keep_frozen_in_eval(child)
 
-# %% ../../nbs/model/autoencoder.ipynb #e985a41f
+# %% ../../nbs/model/autoencoder.ipynb #4e9f537f
 NEEDS_VAE = "This run has its codes, but no decoder yet. To train one, repeat its command without `until`."
 
 
@@ -247,14 +247,21 @@ class Model(nn.Module):
         "Random whole codes, on the CPU. The named coordinates follow those of the training images."
         quantiles = self.quantiles.cpu()[:, [COORDINATES.index(name) for name in self.coordinates]]
         rows = torch.randint(1, 100, (count, len(self.coordinates)), generator=generator)
-        return torch.cat([self.bottleneck.sample_prior(count, generator), quantiles.gather(0, rows)], 1)
+        latents = self.bottleneck.sample_prior(count, generator)
+        if self.factors.stored.is_fitted:  # attributes are far from normal: most images have no hat
+            given = self.factors.stored.values.cpu()[:, :-1]
+            latents[:, : given.shape[1]] = given[torch.randint(len(given), (count,), generator=generator)]
+        return torch.cat([latents, quantiles.gather(0, rows)], 1)
 
     def traversal_ends(self) -> Tensor | None:
         "The lowest and highest value of each entry of a code. None if all have the scale of N(0, 1)."
-        if not self.coordinates:
+        if not self.coordinates and not self.factors.attributes.is_fitted:
             return self.bottleneck.traversal_ends()
         if (ends := self.bottleneck.traversal_ends()) is None:
             ends = torch.tensor([-2.0, 2.0]).expand(self.architecture.latents, 2)
+        if self.factors.attributes.is_fitted:
+            ends = ends.clone()
+            ends[self.factors.supervised : self.factors.count] = self.factors.attributes.ends.cpu()
         return torch.cat([ends, coordinate_ends(self.coordinates, self.quantiles.cpu())])
 
 # %% ../../nbs/model/autoencoder.ipynb #056db9df

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['silence_collapsed', 'calibrate', 'aligned']
 
-# %% ../../nbs/model/calibration.ipynb #cd43242a
+# %% ../../nbs/model/calibration.ipynb #9ba90c4e
 from collections.abc import Sequence
 from typing import cast
 
@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from ..factors.clusters import MOST_CLUSTERS
-from .autoencoder import Model
+from .autoencoder import Model, split_output
 from ..pose.dependence import resolution_fractions
 from ..pose.polar import REACH, Pose, undo_pose
 
@@ -27,13 +27,17 @@ def silence_collapsed(model: Model, images: Tensor) -> None:
         for values in model.latent_layers.heads()[0]:
             values[collapsed] = 0
 
-# %% ../../nbs/model/calibration.ipynb #0d3af931
+# %% ../../nbs/model/calibration.ipynb #2d797bad
 def _worth_keeping(model: Model, batches: Sequence[Tensor]) -> Tensor:
     costs = torch.cat([model.bottleneck.cost(*model.encode(each)) for each in batches])
     kept = torch.tensor(model.bottleneck.active(costs.mean(0).tolist()), device=model.device)
     if "scale" not in model.architecture.pose:
         return kept
-    return kept & (resolution_fractions(lambda images: model.encode(images)[0], batches) < 0.5)
+    # The given latents are kept anyway, so they are not computed for the changed images.
+    learned = resolution_fractions(
+        lambda x: split_output(model.encoder(model.factors.framed(x)[0]))[0], batches
+    )
+    return kept & (learned < 0.5)
 
 # %% ../../nbs/model/calibration.ipynb #fc7fc804
 @torch.no_grad()

@@ -59,7 +59,7 @@ def plot_map(run: Run, color: str | None, x: str | None, y: str | None, source: 
         color = "cluster"
     return maps.plot_map(shown, color, x or maps.EMBEDDING[0], y or maps.EMBEDDING[1])
 
-# %% ../../nbs/run/browsing.ipynb #51fc4ef5
+# %% ../../nbs/run/browsing.ipynb #6d7962e4
 class Gallery:
     "Up to `most` random images of `source`, by default the training data of `run`."
 
@@ -85,11 +85,21 @@ class Gallery:
             return torch.full((len(rows), *self.run.model.architecture.shape), 0.5)
         return self.run.open_data(self.source).images(rows)
 
-    def like(self, codes: Tensor) -> Tensor:
-        "The real images whose codes are nearest to `codes`."
-        means = self.codes.means
-        weights = (1 + 4 * (codes != codes[0]).any(0)) / means.std(0, correction=0).clamp(min=1e-6)
+    def like(self, codes: Tensor, start: Tensor | None = None) -> Tensor:
+        "The real images nearest to `codes`, above all where those differ from `start`, or from each other."
+        means, active = self.codes.means, torch.tensor(self.run.active_latents())
+        moved = (codes != (codes[0] if start is None else start)).any(0)
+        # However many other latents there are, they do not hold the moved ones back.
+        weights = torch.where(moved, max(5, 1.5 * int(active.sum()) ** 0.5), active.float())
+        weights = weights / means.std(0, correction=0).clamp(min=1e-6)
         return self.images(self.codes.rows[torch.cdist(codes * weights, means * weights).argmin(1).numpy()])
+
+    def ends(self, latent: int, count: int) -> tuple[Tensor, Tensor]:
+        "`count` real images from the lowest fiftieth on `latent`, and as many from the highest, in order."
+        rows = self.codes.rows[self.codes.means[:, latent].argsort().numpy()]
+        # The very last are often copies of one another.
+        places = np.linspace(0, min(max(count, len(rows) // 50), 8 * count, len(rows)) - 1, count).astype(int)
+        return self.images(rows[places]), self.images(rows[-1 - places[::-1]])
 
     @cached_property
     def _places(self) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ShapeError', 'DeVAE']
 
-# %% ../../nbs/run/estimator.ipynb #8557c6fb
+# %% ../../nbs/run/estimator.ipynb #db4d350d
 import math
 import os
 import tempfile
@@ -27,7 +27,7 @@ from ..core.checks import whole
 from ..core.errors import DevaeError
 from ..data.preparation import PreparationOptions, Size
 from .evaluation import inference_batch_size
-from .launch import train
+from .launch import names_and_tables, train
 from .trained import Run, load
 from ..training.memory import memory_errors
 
@@ -88,16 +88,18 @@ class _Layout:
         values = values.movedim(1, 3) if self._channels_last else values
         return np.asarray(values.numpy().reshape(-1, *self.row) * self.span + self.low)
 
-# %% ../../nbs/run/estimator.ipynb #260a2221
+# %% ../../nbs/run/estimator.ipynb #1955ca5a
 class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer from images to their codes. It never looks at `y`.
 
     The parameters are those of `devae.train`, and `settings` is a dict of any others. `size` is by default
     32 for images of up to 32 pixels, and else 64. `image_shape` is that of an image in a flat row of X.
+    A pretrained network sees the images at `size` too, so give photographs 112.
     """
 
     def __init__(
         self, latents: int = 10, *, pose: Any = False, clusters: int | str | None = None,
+        features: str | Sequence[str] = "auto",
         method: str = "devae", steps: int | None = None, size: Size | None = None,
         image_shape: Sequence[int] | None = None, device: str = "auto", random_state: Any = 0,
         settings: Mapping[str, Any] | None = None,
@@ -110,7 +112,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             steps,
         )
         self.size, self.image_shape, self.device = size, image_shape, device
-        self.random_state, self.settings = random_state, settings
+        self.features, self.random_state, self.settings = features, random_state, settings
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -133,7 +135,15 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         sides = PreparationOptions(size).sides
         images = torch.cat([layout.images(X[start : start + 256], sides) for start in range(0, len(X), 256)])
         asked = {name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps")}
-        asked |= {"device": self.device, "size": size, "seed": seed, **(self.settings or {})}
+        asked |= {
+            "features": self.features,
+            "device": self.device,
+            "size": size,
+            "seed": seed,
+            **(self.settings or {}),
+        }
+        if names_and_tables(asked["features"], None)[1]:
+            raise DevaeError("transform gets only images, so features cannot be a table. Use devae.train.")
         with tempfile.TemporaryDirectory() as folder:
             run = train(images, **asked, out=folder)
             self._files = {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}

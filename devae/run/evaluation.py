@@ -8,7 +8,7 @@ __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL'
            'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
            'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
 
-# %% ../../nbs/run/evaluation.ipynb #64d5bafa
+# %% ../../nbs/run/evaluation.ipynb #e75163b5
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -21,7 +21,8 @@ from torch import Tensor
 
 from ..core.checks import choice
 from ..core.errors import DevaeError
-from ..data.dataset import Dataset
+from ..data.dataset import Dataset, known_factors
+from ..data.provenance import traced
 from ..metrics.inputs import Matrix, Rows, ScoreInput, UndefinedError
 from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
@@ -30,7 +31,7 @@ from ..model.autoencoder import NEEDS_VAE, Model
 from ..model.invariance import check_invariance
 from .known_labels import covariates_of
 
-# %% ../../nbs/run/evaluation.ipynb #f1de9760
+# %% ../../nbs/run/evaluation.ipynb #aeb3a696
 FIRST, LAST = slice(10_000), slice(10_000, None)
 
 
@@ -66,7 +67,8 @@ def _batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterato
             "Pass images like those that it was trained on."
         )
     length = inference_batch_size(model)
-    return (data.images(indices[i : i + length]).to(model.device) for i in range(0, len(indices), length))
+    parts = (indices[start : start + length] for start in range(0, len(indices), length))
+    return (traced(data.images(rows).to(model.device), data, rows) for rows in parts)
 
 
 def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:
@@ -105,14 +107,14 @@ def scored_factors(data: Dataset) -> NDArray[np.int64] | None:
     factors = None if data.factors is None else data.factors[_scored_rows(data)]
     return factors if factors is not None and np.ptp(factors, axis=0).any() else None
 
-# %% ../../nbs/run/evaluation.ipynb #ae1a745b
+# %% ../../nbs/run/evaluation.ipynb #80fbd3ea
 MODEL_SCORES = ("reconstruction", "kl", "kl_per_latent")
 BY_SPLIT = ("trained_reconstruction", "held_out_reconstruction")
 NEIGHBOURS = {"knn1_per_factor": 1, "knn10_per_factor": 10}
 BY_LABEL = ("spearman_per_factor", *NEIGHBOURS)
-ON_REQUEST = (*GROUPS["dci"], *GROUPS["infomec"], "squared_error", *BY_LABEL)
+ON_REQUEST = (*GROUPS["dci"], *GROUPS["infomec"], "squared_error", *BY_LABEL, "auroc_per_factor")
 KNOWN = (*METRICS, *MODEL_SCORES, *BY_SPLIT, "squared_error", *BY_LABEL)
-CHEAP = ("mig", "mutual_information", *MODEL_SCORES, *BY_SPLIT)
+CHEAP = ("mig", "tad", "mutual_information", *MODEL_SCORES, *BY_SPLIT)
 DEFAULT_SCORES = tuple(name for name in KNOWN if name not in ON_REQUEST)
 
 
@@ -122,6 +124,8 @@ def why_unavailable(name: str, data: Dataset, has_labels: bool, has_validation: 
         return f"{name} needs the training data of a run that held out a validation set. Leave it out."
     if name in (*METRICS, *BY_LABEL) and name != "gaussian_total_correlation" and not has_labels:
         return f"{name} needs labels that vary, and {data.name} has none. Pass labels."
+    if name == "tad" and not any(len(np.unique(each[:10_000])) == 2 for each in known_factors(data)):
+        return f"tad needs labels with two values, and {data.name} has none. Leave it out."
     return None
 
 # %% ../../nbs/run/evaluation.ipynb #16855a44

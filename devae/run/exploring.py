@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #dcb626bd
+# %% ../../nbs/run/exploring.ipynb #c88a5895
 import os
 import re
 import tempfile
@@ -14,6 +14,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -21,12 +22,13 @@ from ..core.errors import DevaeError
 from ..core.files import atomic, user_path
 from ..core.tables import write_csv
 from ..data.new_images import prepared_batches
+from ..data.provenance import derived, selected, traced
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
 from .browsing import Gallery
 from .codes import codes_of, has_stored_codes
 from .evaluation import example_images
-from .figures import describe_latents, ranked_examples
+from .figures import as_batch, describe_latents, ranked_examples
 from .identity import preparation_of
 from .searching import nearest_rows, outlier_rows
 from .seeds import unstable_latents
@@ -35,7 +37,7 @@ from ..store.codes import Codes
 from ..views.explorer.adapter import Found
 from ..views.maps import Map
 
-# %% ../../nbs/run/exploring.ipynb #e3b1b2fc
+# %% ../../nbs/run/exploring.ipynb #5d8afd1e
 def _prepared(run: Run, source: Any) -> Tensor:
     return next(prepared_batches(source, preparation_of(run.record.data), 1))[0]
 
@@ -45,7 +47,10 @@ def _read_upload(run: Run, name: str, content: bytes) -> Tensor:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, f"upload{ending}")).write_bytes(content)
         try:
-            return _prepared(run, [path])
+            if not run.model.factors.described:
+                return _prepared(run, [path])
+            run.model.factors.columns_of(data := run.open_data([path]))  # while the file is there
+            return selected(data.images([0]), 0)
         except DevaeError as error:
             reason = error.reason if isinstance(error, UnusableImageError) else str(error)
             raise DevaeError(f"{name} cannot be shown. {reason}") from error
@@ -84,7 +89,7 @@ def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[
     note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
     return gallery.images(codes.rows[points]), captions, note
 
-# %% ../../nbs/run/exploring.ipynb #d94b9152
+# %% ../../nbs/run/exploring.ipynb #69137123
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
@@ -104,37 +109,45 @@ class RunAdapter:
         self.told: dict[str, Any] = {}
         self.coordinates: Sequence[str] = run.model.coordinates
         self.ends = run.model.traversal_ends()
-        self.caption = "Decoded by the model" if run.model.has_decoder else "The nearest real image"
+        self.has_decoder = run.model.has_decoder
+        self.shows_ends = bool(run.record.architecture.features) and not self._gallery().missing
+        self.start: Tensor | None = None
         self.remark = "" if run.model.has_decoder else self._gallery().missing
         examples = run.saved_examples if self.data is None else example_images(self.data)
-        self.examples = (
-            self._gallery().images([0])
-            if self.remark and examples is None
-            else ranked_examples(run, examples)
-        )
+        if self.remark and examples is None:
+            examples = traced(self._gallery().images([0]), run.record.data.digest, np.arange(1))
+        ranked = ranked_examples(run, examples)
+        self.examples: Sequence[Tensor] = [selected(ranked, i) for i in range(len(ranked))]
 
     def encode(self, image: Tensor) -> Tensor:
-        return self.run.encode(image[None])[0][0]
+        return self.run.encode(as_batch(image))[0][0]
 
     @torch.no_grad()
     def decode(self, codes: Tensor, space: int = 0) -> Tensor:
         if not (model := self.run.model).has_decoder:
-            return self._gallery().like(codes)
+            return self.real(codes)
         latents, named = model.split(codes.to(model.device))
         codes = torch.cat([model.spaces(latents, latents, space)[0], named], 1) if space else codes
         return self.run.decode(codes, space, covariates=self.told)
+
+    def real(self, codes: Tensor) -> Tensor:
+        return self._gallery().like(codes, self.start if len(codes) == 1 else None)
+
+    def real_ends(self, latent: int) -> tuple[Tensor, Tensor]:
+        return self._gallery().ends(latent, 4)
 
     def sample_prior(self, count: int, generator: torch.Generator) -> Tensor:
         return self.run.model.sample_prior(count, generator)
 
     def preprocess(self, image: Tensor) -> Tensor:
-        return _prepared(self.run, image[None])
+        prepared = _prepared(self.run, image[None])
+        return derived(prepared, image) if prepared.shape[0] == image.shape[0] else prepared
 
     def read_upload(self, name: str, content: bytes) -> Tensor:
         return _read_upload(self.run, name, content)
 
     def image(self, number: int) -> Tensor:
-        return self.run.open_data(self.data).images([number])[0]
+        return selected(self.run.open_data(self.data).images([number]), 0)
 
     def _gallery(self) -> Gallery:
         return self.galleries.setdefault(self.limit, Gallery(self.run, self.data, self.limit))
@@ -152,8 +165,12 @@ class RunAdapter:
         except DevaeError as error:
             if self.run.saved_examples is None:
                 raise
-            ends = _lowest_and_highest(self.run.encode(self.examples)[0][:, latent])
-            return self.examples[ends], [""] * len(ends), f"These are only the run's examples. {error}"
+            ends = _lowest_and_highest(torch.stack([*map(self.encode, self.examples)])[:, latent])
+            return (
+                torch.stack([*self.examples])[ends],
+                [""] * len(ends),
+                f"These are only the run's examples. {error}",
+            )
         points = _lowest_and_highest(codes.means[:, latent])
         return _found(self._gallery(), codes, points, [""] * len(points))
 

@@ -87,11 +87,12 @@ def _associate_run(run: Run, source: Any = None, kinds: Mapping[str, str] | None
     rows = _tested_rows((codes := codes_of(run)).labels)
     return _associate(run.model, run.active_latents(), codes.means[rows], codes.labels.iloc[rows], kinds)
 
-# %% ../../nbs/run/findings.ipynb #0243405b
+# %% ../../nbs/run/findings.ipynb #b7e80f75
 def _pose(run: Run, some: torch.Tensor) -> dict[str, dict[str, float]]:
     "By kind and latent, the fraction that is pose; empty if the run has pose, or the images show no object."
     latents = [i for i, active in enumerate(run.active_latents()[: run.naming.latents]) if active]
-    if not latents or run.record.architecture.pose or len(some) < 30 or has_object(some).float().mean() < 0.5:
+    is_moot = run.record.architecture.pose or run.record.architecture.features
+    if not latents or is_moot or len(some) < 30 or has_object(some).float().mean() < 0.5:
         return {}
     fractions = pose_fractions(lambda x: encode(run, x)[0][:, latents], some, lie_at_all_angles(some))
     return {
@@ -196,7 +197,7 @@ def associations_of(run: Run, source: Any = None, kinds: Mapping[str, str] | Non
         latent=table.latent.map(run.naming.by_identifier()), trained_on=table.label.isin(used)
     )
 
-# %% ../../nbs/run/findings.ipynb #0f1cbdeb
+# %% ../../nbs/run/findings.ipynb #1f26fa86
 def latent_titles(run: Run) -> list[str]:
     "For each entry of the code, its given name, or else the label that it follows, or else ''."
     active, followed = run.active_latents(), titles(stored_associations(run))
@@ -247,6 +248,12 @@ def _problems(run: Run) -> Iterator[Finding]:
 
 
 def _search(run: Run) -> Iterator[Finding]:
+    if run.record.fallback:
+        yield Finding(run.record.fallback, "Train into a new folder where there is a network.", ("features",))
+    if (attributes := run.model.factors.attributes).is_fitted:
+        names = run.names[run.model.factors.supervised : run.model.factors.count]
+        agreement = dict(zip(names, attributes.agreement.tolist(), strict=True))
+        yield diagnosis.describe_attributes(agreement, run.record.settings["features"])
     if (found := run.model.factors.found).is_fitted:
         names = run.names[run.model.factors.supervised : run.model.factors.count]
         yield diagnosis.describe_search(dict(zip(names, found["agreement"].tolist(), strict=True)))

@@ -109,7 +109,16 @@ def _edits(stored: Record, wanted: Record) -> Iterator[str]:
     if then.get("labels") != now.get("labels") or stored.labels_used != wanted.labels_used:
         yield "training is given labels, and those labels have changed"
 
-# %% ../../nbs/run/identity.ipynb #d0575624
+# %% ../../nbs/run/identity.ipynb #123d1ba2
+def _settings_with_defaults(record: Record) -> dict[str, Any]:
+    defaults = RunSettings.from_values(record.method, record.recipe, {"features": "pixels"})
+    return {**defaults, **record.settings}
+
+
+def _checksums(record: Record) -> str:
+    return " ".join(each["checksum"][:12] for each in record.architecture.features)
+
+
 def conflicts(stored: Record, wanted: Record) -> list[str]:
     "How the request `wanted` differs from the `stored` one, in words."
     pairs = {name: (getattr(stored, name), getattr(wanted, name)) for name in ("method", "recipe", "seed")}
@@ -122,8 +131,10 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
     for role in ("encoder", "decoder"):
         pairs[role] = stored.own_networks.get(role, "built-in"), wanted.own_networks.get(role, "built-in")
     if stored.method == wanted.method:
-        then = {**RunSettings.from_values(stored.method, stored.recipe, {}), **stored.settings}
+        then = _settings_with_defaults(stored)
         pairs |= {name: (then.get(name), wanted.settings.get(name)) for name in stored.asked | wanted.asked}
+    if pairs.get("features", (0, 0))[0] == pairs.get("features", (0, 1))[1]:
+        pairs["the features' checksum"] = _checksums(stored), _checksums(wanted)
     found = [
         f"{name} is {there} there and {here} here" for name, (there, here) in pairs.items() if there != here
     ]
@@ -133,11 +144,13 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
         )
     return found or list(_edits(stored, wanted))
 
-# %% ../../nbs/run/identity.ipynb #61544a69
+# %% ../../nbs/run/identity.ipynb #0bf924b2
 def other_settings(stored: Record, wanted: Mapping[str, Any]) -> str:
     "The settings of the run `stored` that differ from the `wanted` ones, as text; empty if none does."
-    then, found = {**RunSettings.from_values(stored.method, stored.recipe, {}), **stored.settings}, []
-    for name in sorted(wanted.keys() & then.keys() - {"precision", "spare_cores"}):
+    then, found = _settings_with_defaults(stored), []
+    by_data = {"features"} if wanted.get("features") == ["auto"] else set()
+    by_data |= {"latents"} if stored.architecture.features and "latents" not in stored.asked else set()
+    for name in sorted(wanted.keys() & then.keys() - {"precision", "spare_cores", *by_data}):
         there, here = then[name], wanted[name]
         are_numbers = isinstance(there, float) and isinstance(here, float)
         if there != here and not (are_numbers and math.isclose(there, here, rel_tol=1e-4)):
@@ -173,7 +186,7 @@ def _with_smaller_batch(stored: Record, wanted: Record) -> Record:
         stored, settings=stored.settings | smaller, asked=stored.asked | smaller, environments=environments
     )
 
-# %% ../../nbs/run/identity.ipynb #30376ef4
+# %% ../../nbs/run/identity.ipynb #eba67874
 def require_same(folder: RunFolder, wanted: Record) -> Record:
     "The record to go on with in `folder`, which must hold the request `wanted`, or nothing that was learned."
     checkpoint = folder.read_checkpoint()
@@ -201,6 +214,8 @@ def require_same(folder: RunFolder, wanted: Record) -> Record:
         )
     # The covariates have the same values as before, but a class may have been renamed.
     architecture = replace(stored.architecture, covariates=wanted.architecture.covariates)
+    if "features" in wanted.asked:  # and a model's folder may have moved
+        architecture = replace(architecture, features=wanted.architecture.features)
     return replace(stored, architecture=architecture, fingerprints=wanted.fingerprints)
 
 # %% ../../nbs/run/identity.ipynb #dab412e4

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['save_run']
 
-# %% ../../nbs/run/saving.ipynb #010d3d16
+# %% ../../nbs/run/saving.ipynb #5bd5b8d1
 _PASSED_ON = re.compile(
     r"(weights|checkpoint|factors|codes|examples)\.safetensors|history\.csv|(run|scores|analysis|names|stability)\.json"
     r"|(traversals|samples|reconstructions|history|information|clusters)\.png|(en|de)coder\.onnx"
@@ -41,8 +41,14 @@ _PASSED_ON = re.compile(
 def _without_paths(record: Record) -> Record:
     drawn = record.data.origin.get("source") in (*DATASETS, *OFFICIAL) and len(record.data.origin) == 1
     data = record.data if drawn else replace(record.data, origin={}, labels_stamp="")
+    features = [
+        x if x.get("revision") else x | {"name": Path(x["name"]).name} for x in record.architecture.features
+    ]
     return replace(
-        record, data=data, init=record.init and record.init | {"path": Path(record.init["path"]).name}
+        record,
+        architecture=replace(record.architecture, features=tuple(features)),
+        data=data,
+        init=record.init and record.init | {"path": Path(record.init["path"]).name},
     )
 
 # %% ../../nbs/run/saving.ipynb #16f9d5ba

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #c0aa8244
+# %% ../../nbs/run/trained.ipynb #69b8960e
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -24,13 +24,14 @@ from ..core.errors import DevaeError, note
 from ..core.files import ASSETS, is_shipped
 from ..data.dataset import Dataset
 from ..data.new_images import as_trained, open_images
+from ..data.provenance import traced
 from ..data.sources import label
 from ..model.autoencoder import NEEDS_VAE, Model
 from . import figures
 from .aligning import aligned_batches
 from .browsing import plot_map
 from .codes import as_table, codes_of, decode, encode, has_stored_codes
-from .evaluation import CHEAP, evaluate, example_images, invariance_table
+from .evaluation import CHEAP, evaluate, example_images, invariance_table, scored_indices
 from .exporting import write_onnx
 from .findings import associations_of
 from .identity import checked_record, preparation_of, reopen, was_edited
@@ -61,7 +62,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #c50ac835
+# %% ../../nbs/run/trained.ipynb #b7894346
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -82,6 +83,9 @@ class Run:
             folder, self.model.architecture.latents, not is_shipped(self.path), self.model.coordinates
         )
         self.saved_examples, self.labels_stamp = folder.read_examples(), self.record.data.labels_stamp
+        if self.saved_examples is not None:
+            rows = scored_indices(self.record.data.count)[: len(self.saved_examples)]
+            traced(self.saved_examples, self.record.data.digest, rows)
         self.saved_scores = self.known_scores = checked_scores(folder, self.model, self.history)
         self.weights_stored, self.weights_compared = checksum(self.model.state_dict()), ""
         self.stored = folder.read_codes(self.record.data.count, self.weights_stored)

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['FORMAT', 'DataRecord', 'Record', 'write_record', 'seal_of', 'read_record']
 
-# %% ../../nbs/store/record.ipynb #a156d186
+# %% ../../nbs/store/record.ipynb #e18617a2
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -26,7 +27,7 @@ from ..model.networks import NETWORKS
 from ..pose.frame import pose_parts
 from .upgrade import upgraded_record
 
-# %% ../../nbs/store/record.ipynb #8de8e5ac
+# %% ../../nbs/store/record.ipynb #75f27030
 FORMAT = 4
 
 
@@ -63,6 +64,7 @@ class Record:
     environments: list[dict[str, Any]]
     labels_used: str = ""  # a hash of the columns that training was given, if any
     fingerprints: dict[str, str] = field(default_factory=dict)  # of the user's own code, by its role
+    fallback: str = ""  # why `features="auto"` could not have what it chose
     began_in: int = FORMAT  # the format that it was first written in
 
 # %% ../../nbs/store/record.ipynb #d344b5ad
@@ -78,7 +80,7 @@ def seal_of(record: Record) -> str:
         json.dumps([*shaping, record.data.preparation], sort_keys=True).encode()
     ).hexdigest()
 
-# %% ../../nbs/store/record.ipynb #d2caa1fb
+# %% ../../nbs/store/record.ipynb #b54561b7
 def _check(record: Record) -> None:
     "Refuse what has the right types, but makes no sense."
     architecture, settings = record.architecture, record.settings
@@ -88,6 +90,9 @@ def _check(record: Record) -> None:
         whole(
             "codebook_size", architecture.bottleneck_options["codebook_size"], least=2, most=LARGEST_CODEBOOK
         )
+    for each in architecture.features:
+        needed = {"network": ("revision", "side", "mean", "std"), "table": ("columns",), "eigenimages": ()}
+        itemgetter("name", "checksum", *needed[each["kind"]])(each)
     for each in architecture.covariates:
         validated(
             tuple[str, list[str] | tuple[float, float]],

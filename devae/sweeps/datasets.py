@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['Entry', 'AbsentError', 'locate', 'Opened', 'open_all', 'data_to_send']
 
-# %% ../../nbs/sweeps/datasets.ipynb #8436dd1a
+# %% ../../nbs/sweeps/datasets.ipynb #550b36a7
 import os
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..core.checks import choice, flag
 from ..core.errors import DevaeError, unknown
@@ -22,7 +24,7 @@ from ..data.labels.files import array_beside
 from ..data.sources import find_path, load_data
 from .plans import Plan, as_list
 
-# %% ../../nbs/sweeps/datasets.ipynb #2662a4cb
+# %% ../../nbs/sweeps/datasets.ipynb #19acf4c7
 @dataclass(frozen=True)
 class Entry:
     "One entry of a sweep's `data`."
@@ -35,6 +37,7 @@ class Entry:
     optional: bool = False
     unordered: Any = ()
     masks: Any = None
+    features: Any = None
     axes: Any = None
     channels: Any = None
     intensity_range: Any = None
@@ -84,7 +87,7 @@ def locate(source: Any, folder: Path) -> Any:
     expanded = template.safe_substitute(os.environ)
     return user_path(expanded) if source.startswith("$") else folder / os.path.expanduser(expanded)  # noqa: PTH111
 
-# %% ../../nbs/sweeps/datasets.ipynb #27beba2a
+# %% ../../nbs/sweeps/datasets.ipynb #062264f3
 def _open(entry: Entry, folder: Path) -> Dataset:
     source, labels, masks = (locate(each, folder) for each in (entry.source, entry.labels, entry.masks))
     if isinstance(source, Path) and isinstance(labels, Path) and not find_path(labels):
@@ -93,7 +96,9 @@ def _open(entry: Entry, folder: Path) -> Dataset:
     for path in (source, labels, masks):
         if entry.optional and isinstance(path, os.PathLike) and not find_path(path):
             raise AbsentError(f"{path} does not exist. Put the file there.")
-    data = load_data(source, labels=labels, masks=masks, **_reading(entry))
+    data = load_data(
+        source, labels=labels, masks=masks, features=locate(entry.features, folder), **_reading(entry)
+    )
     if entry.unordered and not data.factor_names:
         raise DevaeError(f"{data.name} has no labels, so none is unordered. Give it labels.")
     for name in entry.unordered:
@@ -128,10 +133,14 @@ def open_all(plan: Plan, folder: Path) -> Opened:
         raise DevaeError(f"None of the sweep's data sets is here. {next(iter(opened.left_out.values()))}")
     return opened
 
-# %% ../../nbs/sweeps/datasets.ipynb #e731e4be
+# %% ../../nbs/sweeps/datasets.ipynb #326e8823
 def data_to_send(entry: Entry, data: Dataset, same_disk: bool) -> Any:
     "The arguments with which a worker can open `data`, or else `data` itself."
-    if not isinstance(entry.source, str | os.PathLike):
+    is_path = isinstance(entry.source, str | os.PathLike)
+    # A worker can read the images again, for a pretrained network, only if they can be sent or are there.
+    if not (same_disk if is_path else isinstance(entry.source, np.ndarray)):
+        data = replace(data, source=None)
+    if not is_path or data.features is not None:
         return data
     # Paths in an origin are absolute, so any other source is the name of a data set.
     given = {name for name in ("labels", "masks") if getattr(entry, name) is not None}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['with_data', 'with_folders', 'outdated_settings']
 
-# %% ../../nbs/sweeps/reuse.ipynb #b0bc0140
+# %% ../../nbs/sweeps/reuse.ipynb #879b9778
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -18,8 +18,10 @@ import torch
 
 from ..core.errors import DevaeError
 from ..data.dataset import Dataset
+from ..features.choosing import describe_features
 from ..run.identity import chosen_intensities, describe_data, other_settings
 from ..run.known_labels import named_columns
+from ..run.launch import names_and_tables
 from ..run.planning import build_method, fingerprints_of, for_data
 from ..run.recipes import RunSettings, resolve
 from ..store.folder import RunFolder
@@ -46,21 +48,31 @@ def _labels_given(trial: Trial, data: Dataset) -> str:
         settings, method, data
     ).get("labels", "")
 
-# %% ../../nbs/sweeps/reuse.ipynb #024317e4
+# %% ../../nbs/sweeps/reuse.ipynb #3cf57a71
+def _features_given(trial: Trial, data: Dataset) -> str:
+    "The checksums of the table and the models that `trial` names. A model is downloaded now, and only once."
+    names, tables = names_and_tables(trial.settings.get("features"), data)
+    if tables:
+        raise DevaeError("A table of features belongs to one data set. Give it as features in that [[data]].")
+    return "".join(each["checksum"] for each in describe_features(names or ["pixels"], data))
+
+
 def with_data(trials: Sequence[Trial], sets: Mapping[str, Dataset]) -> list[Trial]:
     "`trials`, each with what it needs to know of its data."
     described, given, result = {name: describe_data(data) for name, data in sets.items()}, {}, []
     for trial in trials:
         if (key := _without_seed(trial)) not in given:
-            given[key] = "" if trial.is_baseline else _labels_given(trial, sets[trial.data])
+            parts = () if trial.is_baseline else (_labels_given, _features_given)
+            given[key] = "".join(part(trial, sets[trial.data]) for part in parts)
         result.append(
             replace(trial, fingerprint=trial.fingerprint + given[key], described=described[trial.data])
         )
     return result
 
-# %% ../../nbs/sweeps/reuse.ipynb #49702caf
+# %% ../../nbs/sweeps/reuse.ipynb #d0c13e52
 def _is_run_of(trial: Trial, record: Record) -> bool:
     given = record.labels_used + record.fingerprints.get("labels", "")
+    given += "".join(each["checksum"] for each in record.architecture.features if "features" in record.asked)
     images = record.data.digest + chosen_intensities(record.data)
     return trial.fingerprint == images + record.fingerprints.get("method", "") + given
 

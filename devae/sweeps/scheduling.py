@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Files', 'Job', 'Slot', 'make_slots', 'run_locally', 'run_on_cluster']
 
-# %% ../../nbs/sweeps/scheduling.ipynb #8514399b
+# %% ../../nbs/sweeps/scheduling.ipynb #c591306f
 import os
 import pickle
 import subprocess
@@ -15,11 +15,12 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ..core.cluster import connected
 from ..core.errors import DevaeError, note
 from ..core.files import atomic, remove
 
@@ -135,7 +136,7 @@ def _on_dask_worker(function: Any, files: Files, device: str, data: Any) -> tupl
         [(_, failure)] = run_locally(jobs, [Slot(device, 1)], Path(scratch), Path(scratch))
         return failure, Path(scratch, "run.log").read_bytes(), _read_files(folder)
 
-# %% ../../nbs/sweeps/scheduling.ipynb #a1690274
+# %% ../../nbs/sweeps/scheduling.ipynb #242e4220
 def _write_files(files: Files, sent: Sequence[str], folder: Path) -> None:
     order = {"run.json": -1, "weights.safetensors": 1, "scores.json": 2, "compared.json": 3}
     folder.mkdir(parents=True, exist_ok=True)
@@ -145,22 +146,6 @@ def _write_files(files: Files, sent: Sequence[str], folder: Path) -> None:
             file.write(files[name])
     for name in set(sent) - set(files):  # such as the checkpoint of a run that has ended
         remove(folder / name)
-
-
-@contextmanager
-def _connected(address: str) -> Iterator[Any]:
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise DevaeError(
-            "A cluster needs Dask: pip install distributed, or install devae with the extra `cluster`."
-        ) from error
-    try:
-        client = Client(address, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise DevaeError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from error
-    with client:
-        yield client
 
 # %% ../../nbs/sweeps/scheduling.ipynb #d68f59d3
 def _ended(client: Any, futures: list[Any], address: str) -> Iterator[Any]:
@@ -179,14 +164,14 @@ def _ended(client: Any, futures: list[Any], address: str) -> Iterator[Any]:
             had_workers = has_workers
         time.sleep(0.2)
 
-# %% ../../nbs/sweeps/scheduling.ipynb #7e37737d
+# %% ../../nbs/sweeps/scheduling.ipynb #3cf4868e
 def run_on_cluster(
     jobs: Mapping[str, Job], address: str, device: str, runs: Path, logs: Path
 ) -> Generator[tuple[str, str], None, None]:
     "Like `run_locally`, on the cluster whose scheduler is at `address`."
     if not jobs:
         return
-    with _connected(address) as client:
+    with connected(address) as client:
         distinct = {id(data): data for _, data in jobs.values()}
         sent = {key: client.submit(lambda held=data: held, pure=False) for key, data in distinct.items()}
         names, had = {}, {}

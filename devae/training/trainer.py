@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fetch', 'VALIDATION', 'Descend', 'measure', 'set_output_bias', 'Trainer']
 
-# %% ../../nbs/training/trainer.ipynb #a9b4f366
+# %% ../../nbs/training/trainer.ipynb #123ab4d7
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -18,6 +18,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from ..data.dataset import in_parts
 from ..methods.protocol import Method
 from ..methods.stage import Batch, Stage
 from ..model.autoencoder import Model
@@ -75,7 +76,7 @@ def _replay(graph: CudaGraphStep, descend: Descend, batch: Batch, stage: Stage, 
     numbers = torch.tensor([rate, *(getattr(stage, name) for name in stage.scheduled)], dtype=torch.float32)
     return graph(from_tensors, numbers, batch.images, batch.rows, *batch.columns.values())
 
-# %% ../../nbs/training/trainer.ipynb #4defd6d9
+# %% ../../nbs/training/trainer.ipynb #a1641498
 class Trainer:
     "Trains `model` by `method` on `count` images, which `fetch` returns by index."
 
@@ -89,7 +90,7 @@ class Trainer:
         self.optimizers = Optimizers(model, settings, method)
         self._autocast = pick_precision(settings.precision, model.device) == "bfloat16"
         structured, found = model.conventions is not None, model.factors.found
-        plain = model.built_in and not structured and model.covariates is None
+        plain = model.built_in and not structured and model.covariates is None and not model.factors.described
         self._graph = (
             CudaGraphStep(model) if model.device.type == "cuda" and method.replayable and plain else None
         )
@@ -97,8 +98,8 @@ class Trainer:
         self.step, self.seconds = 0, 0.0
         self.rows: list[dict[Any, float]] = []
         self._sampled = indices_at(0, min(count, 4000), count, seed)
-        monitored = fetch(self._sampled[:128])
-        self.monitored, self._monitored_rows = monitored.images.to(model.device), monitored.rows
+        monitored = fetch(self._sampled[:128]).to(model.device)
+        self.monitored, self._monitored_rows = monitored.images, monitored.rows
         self.validation = None if validation is None else validation.to(model.device)
         self.criterion = "validation_loss" if structured else VALIDATION
         self.best: dict[str, Tensor] = {}  # the weights with the lowest validation error, if they are kept
@@ -157,8 +158,7 @@ class Trainer:
 
     @torch.no_grad()
     def _posteriors(self) -> tuple[Tensor, Tensor]:
-        parts = np.array_split(self._sampled, math.ceil(len(self._sampled) / 128))
-        batches = (self.fetch(part).images.to(self.model.device) for part in parts)
+        batches = (self.fetch(part).to(self.model.device).images for part in in_parts(self._sampled))
         encoded = [self.model.eval().encode(images) for images in batches]
         return torch.cat([mean for mean, _ in encoded]), torch.cat([logvar for _, logvar in encoded])
 

@@ -151,7 +151,7 @@ _DEVAE = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #75e957f0
+# %% ../../nbs/views/terms.ipynb #df99a81f
 _TRAINING = [
     Term(
         "run", "Run", ["run"],
@@ -203,6 +203,17 @@ _TRAINING = [
         "similar images and a small autoencoder. What it finds becomes the first latents, and the VAE "
         "learns only what they leave. It starts several times, and the diagnosis names any latent that the "
         "other starts did not find.",
+    ),
+    Term(
+        "features", "Features", ["features"],
+        "The numbers for each image in which the search looks for factors: blurred pixels, a pretrained "
+        "network's outputs, or a table of your own. `features` chooses them. In any but the pixels, the "
+        "search is a kind of ICA, and a factor is marked if halves of the images do not give it again.",
+    ),
+    Term(
+        "tad", "TAD", ["TAD"],
+        "The total AUROC difference, `tad`: over the labels that are yes or no, how far the best latent is "
+        "ahead of the second best at telling each. Higher is better.",
     ),
     Term(
         "teacher", "Teacher", ["teacher"],

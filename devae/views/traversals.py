@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['Decode', 'MOST_SHOWN', 'traverse', 'stretched', 'by_kl', 'identifiers', 'captions', 'shown_latents',
-           'plot_traversals']
+           'plot_traversals', 'plot_ends']
 
-# %% ../../nbs/views/traversals.ipynb #a6f41897
+# %% ../../nbs/views/traversals.ipynb #f25d2bac
 from collections.abc import Callable, Sequence
 from textwrap import fill
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .canvas import Picture, in_colour, plot_grid
+from .canvas import Picture, in_colour, mosaic, plot_grid
 
 # %% ../../nbs/views/traversals.ipynb #8a26c6a5
 Decode = Callable[[Tensor], Tensor]
@@ -93,3 +93,22 @@ def plot_traversals(
     return plot_grid(
         torch.cat(columns, dim=1), top=top, left=left, title=title if any(active) else "No latent is active"
     )
+
+# %% ../../nbs/views/traversals.ipynb #a50a9ea8
+def plot_ends(
+    lowest: Tensor, highest: Tensor, decoded: Tensor | None, titles: Sequence[str], channels: Any = None
+) -> Picture:
+    "A row for each of `titles`. Each tensor is (factors, n, C, H, W), in rising order of the factor."
+    parts = {"lowest": lowest, **({} if decoded is None else {"decoded": decoded}), "highest": highest}
+    strips = [mosaic(in_colour(images, channels)) for images in parts.values()]
+    height, widths = len(strips[0]), [strip.shape[1] for strip in strips]
+    picture = Picture(11, min(9.5 * height / sum(widths), 1.6 * len(titles)) + 0.4)
+    axes = picture.subplots(1, len(parts), sharey=True, width_ratios=widths)
+    for axis, strip, heading in zip(axes, strips, parts, strict=True):
+        axis.imshow(strip)
+        axis.set(title=heading, xticks=[], frame_on=False)
+        axis.tick_params(length=0, labelsize=8)
+    labels = [fill(title.replace("_", " "), 18, max_lines=3, placeholder="…") for title in titles]
+    places = [(row + 0.5) * height / len(titles) for row in range(len(titles))]
+    axes[0].set_yticks(places, labels, parse_math=False, usetex=False)
+    return picture

@@ -1,8 +1,9 @@
-// The live map, for the explorer and the report. nbs/viz/live_map.ipynb describes its data.
+// The live map, for the explorer and the report. nbs/views/live_map.ipynb describes its data.
 // Names come from users, so they reach the page only as text nodes, never as markup.
 
 const GALLERY = 40; // how many of the selected images are shown
 const MARGIN = 24; // CSS pixels around the points
+const THUMBNAIL = 44; // its side in CSS pixels, on a map that is zoomed
 const TOP = 65535; // an axis's values go from 0 to this
 
 const STYLE = `
@@ -26,7 +27,7 @@ const STYLE = `
 .devae-map .tip img { max-height: 96px }
 .devae-map small { flex: 1 1 100%; opacity: .8 }`;
 
-const HELP = "Drag around points to select them. Ctrl and the wheel zoom, and Shift and a drag pan.";
+const HELP = "Drag around points to select them. Ctrl and the wheel zoom in to the images, and Shift and a drag pan.";
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -168,6 +169,7 @@ class Plot {
     context.putImageData(this.image, 0, 0);
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     context.strokeStyle = context.fillStyle = getComputedStyle(canvas).color;
+    this.overlay?.(context);
     this.ticks(context);
     context.beginPath();
     for (const corner of this.lasso) context.lineTo(...corner);
@@ -292,6 +294,47 @@ function tooltip(tip, plot, source) {
   };
 }
 
+// A function that draws thumbnails on `plot` once it is zoomed: of one point in each cell of a grid.
+// The grid moves with the points, so the same ones are shown while panning.
+function thumbnails(plot, source) {
+  const loaded = new Map();
+  let busy = false;
+  async function load(points) {
+    busy = true;
+    const described = await source.describe(points);
+    const images = described.map(({ picture }) => element("img", { src: picture }));
+    await Promise.allSettled(images.map((image) => image.decode()));
+    if (loaded.size > 3000) loaded.clear();
+    points.forEach((point, i) => loaded.set(point, images[i]));
+    busy = false;
+    plot.redraw(false);
+  }
+  return (context) => {
+    const { xs, ys, view, width, height } = plot;
+    const cells = new Map();
+    for (let i = 0; view.zoom >= 2 && i < xs.length; i++) {
+      if (xs[i] < 0 || ys[i] < 0 || xs[i] > width || ys[i] > height) continue;
+      const [column, row] = [xs[i] - view.x, ys[i] - view.y].map((at) => at / (THUMBNAIL + 8));
+      const off = Math.hypot((column % 1) - 0.5, (row % 1) - 0.5);
+      const cell = Math.floor(column) * 1e5 + Math.floor(row);
+      if (!(cells.get(cell)?.off < off)) cells.set(cell, { point: i, off });
+    }
+    const points = [...cells.values()].map(({ point }) => point);
+    const shown = points.filter((point) => loaded.get(point)?.naturalWidth);
+    for (const point of shown) {
+      const image = loaded.get(point);
+      const scale = THUMBNAIL / Math.max(image.naturalWidth, image.naturalHeight);
+      const [wide, tall] = [image.naturalWidth * scale, image.naturalHeight * scale];
+      context.globalAlpha = plot.chosen && !plot.chosen[point] ? 0.3 : 1;
+      context.drawImage(image, xs[point] - wide / 2, ys[point] - tall / 2, wide, tall);
+    }
+    context.globalAlpha = 1;
+    plot.canvas.ariaLabel = `A point for each image${shown.length ? `, and ${shown.length} thumbnails` : ""}`;
+    const missing = points.filter((point) => !loaded.has(point));
+    if (missing.length && !busy) load(missing);
+  };
+}
+
 // Show `data` in `root`, and return a function that removes it. `state` holds the user's choices.
 // `source` has describe(points), which resolves to their names and pictures, and save(points).
 // It may have pick(point) and select(points), to hear of a click and of a lasso.
@@ -370,6 +413,7 @@ export function showMap(root, data, source, state = {}) {
     element("small", {}, `${data.note} ${source.pick ? "Click a point to load its image. " : ""}${HELP}`),
   ];
   root.replaceChildren(element("div", { className: "devae-map" }, ...parts));
+  plot.overlay = thumbnails(plot, source);
   followPointer(plot, { hover: tooltip(tip, plot, source), click, lasso });
   update();
   showSelected(state.selected ?? []);

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/adapter.ipynb #c150d0c5
+# %% ../../../nbs/views/explorer/adapter.ipynb #69fef9a8
 Found = tuple[Tensor, Sequence[str], str]  # real images, their captions, and a note on the search
 
 
@@ -22,7 +22,9 @@ class ModelAdapter(Protocol):
     "A model and its data, as the explorer sees them."
 
     name: str
-    caption: str  # what the pictures of codes are
+    has_decoder: bool  # if not, `decode` gives real images too
+    shows_ends: bool  # whether real images come first, and each slider has those from its ends
+    start: Tensor | None  # the code of the original image; the explorer sets it
     remark: str  # why pictures are missing, once that is known
     spaces: int  # how many latent spaces the user can choose from
     count: int  # how many images the data set has
@@ -31,7 +33,7 @@ class ModelAdapter(Protocol):
     unstable: Sequence[bool]  # whether each latent is known not to come again with another seed
     ends: Tensor | None  # each latent's lowest and highest value; None for a standard normal prior
     coordinates: Sequence[str]  # the names of a code's last entries, if it has a pose or a cluster
-    examples: Tensor  # a few images that can be shown without opening the data set
+    examples: Sequence[Tensor]  # a few images that can be shown without opening the data set
     covariates: Sequence[Mapping[str, Any]]  # each has a `name`, and `classes` or a `mean` and a `std`
     told: dict[str, Any]  # the covariates' values that `decode` uses; the explorer sets them
     limit: int  # how many images are searched and mapped at most; the explorer sets it
@@ -41,6 +43,12 @@ class ModelAdapter(Protocol):
 
     def decode(self, codes: Tensor, space: int = 0) -> Tensor:
         "The images for `codes` (n, latents)."
+
+    def real(self, codes: Tensor) -> Tensor:
+        "The real images that are most like `codes`."
+
+    def real_ends(self, latent: int) -> tuple[Tensor, Tensor]:
+        "A few real images that are lowest on `latent`, and a few that are highest."
 
     def sample_prior(self, count: int, generator: torch.Generator) -> Tensor:
         "Random codes (count, latents) from the prior."

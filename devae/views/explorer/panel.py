@@ -42,7 +42,7 @@ def _captioned(picture: Any, caption: str, side: int, shape: Sequence[int]) -> A
     label = widgets.HTML(f'<div style="line-height: 1.3">{caption}</div>')
     return widgets.VBox([picture, label], layout={"margin": "2px", "flex": "none"})
 
-# %% ../../../nbs/views/explorer/panel.ipynb #d250f7f6
+# %% ../../../nbs/views/explorer/panel.ipynb #f1d379e1
 class Panel:
     "Shows what a model decodes from `code`, which starts as the code of an original image."
 
@@ -59,10 +59,15 @@ class Panel:
         )  # fmt: skip
         self.space.observe(lambda change: self.set_code(self.settled), "value")
         self.covariates = [_covariate_control(each, self._tell) for each in adapter.covariates]
-        shape = adapter.examples.shape[2:]
+        shape = adapter.examples[0].shape[1:]
         self.height = SIDE * shape[0] // max(shape)  # of the decoded picture
+        self.real = widgets.Image(format="png")
+        shown = {"The nearest real image": self.real if adapter.has_decoder else self.decoded}
+        if adapter.has_decoder:
+            shown = (shown if adapter.shows_ends else {}) | {"Decoded by the model": self.decoded}
+        side = 160 if compact or len(shown) > 1 else SIDE
         self.pictures = wrapping_row(
-            _captioned(self.decoded, adapter.caption, 160 if compact else SIDE, shape),
+            *(_captioned(picture, caption, side, shape) for caption, picture in shown.items()),
             _captioned(self.original, "Original", 48 if compact else 64, shape),
             align="flex-end",
         )
@@ -82,6 +87,8 @@ class Panel:
 
     def _decode(self) -> None:
         self.decoded.value = png(self.adapter.decode(self.code[None], self.space.value), self.height)
+        if self.adapter.shows_ends and self.adapter.has_decoder:
+            self.real.value = png(self.adapter.real(self.code[None]), self.height)
 
     def _tell(self, name: str, value: Any) -> None:
         self.adapter.told[name] = value
@@ -104,6 +111,6 @@ class Panel:
 
     def set_original(self, image: Tensor, code: Tensor | None = None) -> None:
         "Make `image` the original. If it was decoded from a `code`, start from that; otherwise encode it."
-        self.start = self.adapter.encode(image) if code is None else code
+        self.start = self.adapter.start = self.adapter.encode(image) if code is None else code
         self.original.value = png(image[None], 128)
         self.set_code(self.start)

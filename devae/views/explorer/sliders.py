@@ -34,7 +34,7 @@ def _as_description(text: str) -> str:
     text = text.replace("\\", "\uff3c").replace("$", "\uff04" if text.count("$") > 1 else "$")
     return escape(text) if widgets.__version__.startswith("7.") else text
 
-# %% ../../../nbs/views/explorer/sliders.ipynb #1bf24ed0
+# %% ../../../nbs/views/explorer/sliders.ipynb #b487efc1
 def _slider_range(ends: Sequence[float] | None) -> dict[str, Any]:
     if ends is None:
         return {"min": -3, "max": 3, "step": 0.01}
@@ -60,6 +60,13 @@ class Row:
         self.moved, self.value = moved, 0.0
         self.sent: deque[tuple[float, float]] = deque(maxlen=100)
         self.slider.observe(self._changed, "value")
+
+    def add_ends(self, lowest: Tensor, highest: Tensor, keeps_strip: bool) -> None:
+        "Put real images from the latent's two ends on either side of the slider."
+        layout = {"height": "44px", "margin": "1px 2px", "max_width": "100%", "object_fit": "contain"}
+        low, high = (widgets.Image(value=png(x, 64), format="png", layout=layout) for x in (lowest, highest))
+        self.slider.style.description_width = "11.5em"
+        self.widget.children = [low, self.slider, high, *[self.strip] * keeps_strip]
 
     def _changed(self, change: Any) -> None:
         known = [self.value, *(value for when, value in self.sent if when > monotonic() - 2)]
@@ -129,7 +136,7 @@ def _folded_section(children: Sequence[Any], active: Sequence[bool]) -> Any:
     section.selected_index = None
     return section
 
-# %% ../../../nbs/views/explorer/sliders.ipynb #45d078bc
+# %% ../../../nbs/views/explorer/sliders.ipynb #cc44f657
 class Sliders:
     "The sliders that edit `code`. `moved(latent)` is called when the user moves one."
 
@@ -148,7 +155,7 @@ class Sliders:
         self.widget = widgets.VBox(
             [*map(self._row, self.front), *[self.fold] * bool(self.folded)],
             layout={
-                "flex": "1 1 20em",
+                "flex": "1 1 100%" if adapter.shows_ends else "1 1 20em",
                 "max_height": "225px" if compact else "375px",
                 "overflow": "hidden auto",
             },
@@ -165,6 +172,8 @@ class Sliders:
             kind = {"angle": AngleRow, "flip": ChoiceRow, "cluster": ChoiceRow}.get(name, Row)
             self.rows[latent] = kind(moved, None if ends is None else ends[latent].tolist())
             self.rows[latent].strip.layout.height = "24px" if self.compact else "34px"
+            if self.adapter.shows_ends:
+                self.rows[latent].add_ends(*self.adapter.real_ends(latent), self.adapter.has_decoder)
         return self.rows[latent].widget
 
     def _unfolded(self) -> Sequence[int]:
@@ -191,6 +200,8 @@ class Sliders:
         self.space, code = space, torch.tensor(self.code)
         decode = partial(self.adapter.decode, space=space)
         for latent in [*self.front, *self._unfolded()]:
+            if self.rows[latent].strip not in self.rows[latent].widget.children:
+                continue
             values = stretched(torch.arange(-3.0, 4), self.adapter.ends, [latent], reach=3)
             if isinstance(self.rows[latent], ChoiceRow):
                 values = values.round().unique()

@@ -24,7 +24,7 @@ from .searches import Searches
 from .sliders import wrapping_row
 from .tools import LatentTools, PairTools
 
-# %% ../../../nbs/views/explorer/widget.ipynb #c87e219b
+# %% ../../../nbs/views/explorer/widget.ipynb #8cbe0f70
 def _main_parts(panel: Panel, tools: LatentTools, reset: Any) -> list[Any]:
     controls = [tools.widget, panel.space, reset, *panel.covariates]
     if panel.sliders.compact:
@@ -35,7 +35,9 @@ def _main_parts(panel: Panel, tools: LatentTools, reset: Any) -> list[Any]:
 
 
 def _heading(adapter: ModelAdapter) -> Any:
-    note = " · “not reproduced”: other seeds did not give this latent again" * any(adapter.unstable)
+    note = " · “not reproduced”: other seeds, or halves of the images, did not give it again" * any(
+        adapter.unstable
+    )
     style = "line-height: 1.4; overflow-wrap: anywhere"
     return widgets.HTML(f'<div style="{style}"><b>{as_html(adapter.name)}</b>{note}</div>')
 
