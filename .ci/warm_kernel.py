@@ -30,6 +30,7 @@ LIBRARIES = [
     "sklearn.ensemble",
     "sklearn.linear_model",
     "sklearn.svm",
+    "transformers.models.dinov2.modeling_dinov2",
 ]
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(LIBRARIES)

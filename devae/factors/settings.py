@@ -14,7 +14,7 @@ from ..core.errors import DevaeError
 from .clusters import cluster_count
 from ..pose.frame import pose_parts
 
-# %% ../../nbs/factors/settings.ipynb #b16898a1
+# %% ../../nbs/factors/settings.ipynb #f7473cb1
 def _column_names(name: str, value: Any) -> tuple[str, ...]:
     "`value` (a list of names, or text such as `plate,day`) as distinct names."
     names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
@@ -57,6 +57,11 @@ class FactorSettings:
     supervise: tuple[str, ...] = setting(
         (), "Label columns that each get a latent of their own.", _column_names
     )
+
+    @property
+    def names_features(self) -> bool:
+        "Whether there are features that only the search would read."
+        return self.features not in (("auto",), ("pixels",))
 
     @property
     def searches(self) -> bool:

@@ -61,7 +61,7 @@ def for_data(settings: RunSettings, data: Dataset, wants_codes: bool = False) ->
         shared = replace(shared, balance=factor * balance_for(some_images(data), shared.likelihood))
     return _for_count(replace(settings, shared=shared), data, wants_codes)
 
-# %% ../../nbs/run/planning.ipynb #9feabc65
+# %% ../../nbs/run/planning.ipynb #3eba2c62
 FEWEST_IMAGES = 50
 
 
@@ -77,7 +77,8 @@ def _for_count(settings: RunSettings, data: Dataset, wants_codes: bool) -> RunSe
     shared, factors = settings.shared, settings.factors
     validation = validation_mask(data, float(shared.hold_out))
     count = len(data) - (0 if validation is None else int(validation.sum()))
-    if "teacher" not in settings.asked and not wants_codes and (shared.steps < 500 or count < 200):
+    is_wanted = "teacher" in settings.asked or wants_codes or factors.names_features
+    if not is_wanted and (shared.steps < 500 or count < 200):
         factors = replace(factors, teacher=False)
     if shared.early_stopping and "steps" not in settings.asked:
         shared = replace(
@@ -255,31 +256,22 @@ def fingerprints_of(settings: RunSettings, method: Method, data: Dataset) -> dic
         found["labels"] = hashlib.sha256(columns.astype("<i8").tobytes()).hexdigest()
     return found
 
-# %% ../../nbs/run/planning.ipynb #45f4589e
+# %% ../../nbs/run/planning.ipynb #738f0b3e
 def _with_features(
-    settings: RunSettings, data: Dataset, wants_codes: bool, earlier: Record | None, has_init: bool
+    settings: RunSettings, data: Dataset, earlier: Record | None
 ) -> tuple[RunSettings, tuple[dict[str, Any], ...], str]:
-    "`for_data(settings)`, their features, and why those are a second choice. 'auto' keeps `earlier` ones."
-    names, asked, fallback = settings.factors.features, dict(settings.asked), ""
-    if names == ("auto",):
-        asked.pop("features", None)
-    elif names != ("pixels",) and not has_init:
-        asked.setdefault("teacher", True)  # features are there to be searched
-    factors = replace(settings.factors, teacher=asked.get("teacher", settings.factors.teacher))
-    decided = for_data(replace(settings, asked=asked, factors=factors), data, wants_codes)
-    if names != ("auto",):
-        if names != ("pixels",) and not decided.factors.searches and not has_init:
-            raise DevaeError("With teacher=False, nothing reads the features. Leave out one of the two.")
-        features = describe_features(names, data)
-    elif earlier or not decided.factors.searches or decided.factors.pose:
+    "`settings`, their features, and why those are a second choice, if so. 'auto' keeps `earlier` ones."
+    factors, fallback = settings.factors, ""
+    if factors.features != ("auto",):
+        features = describe_features(factors.features, data)
+    elif earlier or not factors.searches or factors.pose:
         features = earlier.architecture.features if earlier else ()
     else:
         features, fallback = automatic_features(data)
-    names = feature_names(features)
-    asked = {
-        name: list(names) if name == "features" else x for name, x in asked.items() if name in settings.asked
-    }
-    return replace(decided, asked=asked, factors=replace(decided.factors, features=names)), features, fallback
+    names, asked = feature_names(features), dict(settings.asked)
+    if asked.pop("features", ["auto"]) != ["auto"]:
+        asked["features"] = list(names)
+    return replace(settings, asked=asked, factors=replace(factors, features=names)), features, fallback
 
 
 class Plan(NamedTuple):
@@ -336,16 +328,18 @@ def plan(
         and settings.factors.clusters != init.record.settings["clusters"]
     ):
         raise DevaeError(f"A run keeps the clusters of its init, {init.path.name}. Leave clusters out.")
-    if "encoder" in own and "teacher" not in settings.asked:  # it is there to make the codes
+    # An encoder is there to make the codes.
+    if "encoder" in own and "teacher" not in settings.asked and not settings.factors.names_features:
         settings = replace(settings, factors=replace(settings.factors, teacher=False))
-    settings, features, fallback = _with_features(
-        settings, data, wants_codes, init.record if init else earlier, bool(init)
-    )
+    if settings.factors.names_features and not settings.factors.searches and not init:
+        raise DevaeError("With teacher=False, nothing reads the features. Leave out one of the two.")
+    settings = for_data(settings, data, wants_codes)
     if wants_codes and (init or not settings.factors.finds_columns):
         raise DevaeError(
             "In this run all the codes come from the VAE, so it cannot end before that. "
             + ("Leave out until, or init." if init else "Leave out until, or pass teacher=True.")
         )
+    settings, features, fallback = _with_features(settings, data, init.record if init else earlier)
     method = build_method(settings, seed, device)
     fingerprints = fingerprints_of(settings, method, data) | {role: fingerprint(own[role]) for role in own}
     covariates, labels_used = named_columns(data, settings.factors, settings.shared)

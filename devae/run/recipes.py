@@ -99,7 +99,7 @@ def _ordered_annealing(opening: Opening, asked: Mapping[str, Any]) -> Opening:
     named = start if "release_from" in asked else end
     return replace(opening, release_from=named, release_until=named)
 
-# %% ../../nbs/run/recipes.ipynb #c527d050
+# %% ../../nbs/run/recipes.ipynb #e6ff0174
 def resolve(
     method: str,
     recipe: str,
@@ -119,6 +119,8 @@ def resolve(
     untied = named.get("link", "dit") != "dit"
     values |= {**kind.recipes.get(recipe, {}), **({"revive": False} if untied else {}), **named}
 
+    if configure(FactorSettings, values).names_features and "teacher" not in named:
+        values |= {"teacher": True}
     settings = RunSettings.from_values(method, recipe, values)
     if untied and settings.opening.revive:
         raise DevaeError("revive works only with link='dit'. Leave it out.")

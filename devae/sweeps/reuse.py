@@ -29,9 +29,10 @@ from ..store.record import Record
 from .baselines import baseline_identity
 from .trials import Trial, read_json
 
-# %% ../../nbs/sweeps/reuse.ipynb #11a16496
+# %% ../../nbs/sweeps/reuse.ipynb #500c2ece
 def _settings(trial: Trial, data: Dataset) -> RunSettings:
-    return for_data(resolve(trial.method, trial.recipe, trial.settings), data)
+    table = {} if data.features is None else {"features": "table"}
+    return for_data(resolve(trial.method, trial.recipe, table | trial.settings), data)
 
 
 def _without_seed(trial: Trial) -> str:
