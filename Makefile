@@ -10,7 +10,7 @@ export PYTHONPATH := $(CURDIR)
 .PHONY: demo test lint notebooks lab sync outputs study pictures site wheel-test
 
 demo: .venv/installed  ## Train on sprites; scores and figures go to runs/demo
-	$(BIN)/devae train --data sprites --out runs/demo
+	$(BIN)/devae train --data sprites --set spare_cores=0 --out runs/demo
 
 test: .venv/installed-dev  ## Every check; NBS=nbs/model limits the notebooks that run
 	@$(MAKE) --no-print-directory --jobs=2 notebooks lint

@@ -16,10 +16,11 @@ import torch
 from torch import Tensor, nn
 from torch.testing import assert_close
 
-from checks.toys import discs
+from checks.toys import discs, tiny_network
 from devae.bench.speed import describe, hardware, measure_speed, outlook, speed_table
 from devae.core.files import write_json
 from devae.data.sources import load_data
+from devae.features.pretrained import Network, network_features
 from devae.methods.registry import BUILT_IN
 from devae.model.autoencoder import Architecture, build_model
 from devae.model.networks import NETWORKS
@@ -145,6 +146,15 @@ def labels_in_training_work(device: torch.device, folder: Path) -> None:
     _assert_works(device, folder / "together", teacher=True, **together)
 
 
+def pretrained_features_work(device: torch.device, folder: Path) -> None:
+    run = _short_run(device, folder / "run", features=tiny_network(str(folder / "model")), steps=10)
+    stored = torch.tensor(run.codes().to_numpy())
+    assert_close(run.encode(run.open_data().images([0, 1]))[0], stored[:2], atol=1e-3, rtol=0)
+    described, images = run.record.architecture.features[0], run.open_data().images(slice(64))
+    here, exact = network_features(described, images, str(device)), Network(described)(images)
+    assert (here - exact).norm() < 0.1 * exact.norm()
+
+
 def lack_of_memory_is_survived(device: torch.device, folder: Path) -> None:
     data = load_data(discs().images(slice(None)), size=256)
     torch.cuda.empty_cache()
@@ -171,6 +181,7 @@ CHECKS = [
     oblong_images_work,
     clusters_work,
     labels_in_training_work,
+    pretrained_features_work,
     lack_of_memory_is_survived,
 ]
 

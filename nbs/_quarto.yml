@@ -23,6 +23,7 @@ website:
         contents:
           - tutorials/five_minutes.ipynb
           - tutorials/own_images.ipynb
+          - tutorials/faces.ipynb
           - tutorials/specimens.ipynb
           - tutorials/the_paper.ipynb
           - tutorials/comparing_methods.ipynb
@@ -34,6 +35,7 @@ website:
           - reference/reading.ipynb
           - reference/data.ipynb
           - reference/limits.ipynb
+          - reference/features.ipynb
           - reference/pose.ipynb
           - reference/known_labels.ipynb
           - reference/quantised.ipynb

@@ -93,7 +93,7 @@ def bending(values: Tensor, rows: Tensor, pieces: Tensor) -> float:
         *(shuffled @ (pieces.T @ x) / len(x) for x in (values, rows))
     )
 
-# %% ../../nbs/factors/attributes.ipynb #4f28768a
+# %% ../../nbs/factors/attributes.ipynb #35f303d0
 def _is_flat(values: Tensor) -> Tensor:
     return values.pow(4).mean(0) < 2.2  # a bell has 3, and a uniform distribution 1.8
 
@@ -113,7 +113,7 @@ def continuous_axes(rows: Tensor, blocks: Sequence[Tensor], to_pieces: Tensor) -
         if not has_no_gap(values[:, 0]) or without(values, bends(rows @ kept)).var() < 0.7:
             continue
         is_large = without(left, values).var(0).sum() < 7 / 8 * left.var(0).sum()
-        least = 0.3 if (values.T @ common / len(rows)).norm() > 0.5 else 0.1
+        least = 0.2 if (values.T @ common / len(rows)).norm() > 0.5 else 0.1
         if enough([_is_flat(values), is_large]) and bending(values, rows, pieces) > least:
             axis = axis - kept @ ((rows @ kept).T @ values[:, 0]) / len(rows)
             kept = torch.cat([kept, axis[:, None] / (rows @ axis).std(correction=0)], 1)

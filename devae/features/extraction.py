@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PART', 'eigenimage_features', 'features_of']
 
-# %% ../../nbs/features/extraction.ipynb #34da8053
+# %% ../../nbs/features/extraction.ipynb #f3728297
 import hashlib
 import json
 from collections import deque
@@ -25,6 +25,7 @@ from ..core.cluster import connected
 from ..core.errors import DevaeError, note
 from ..core.files import atomic
 from ..core.progress import stage_bar
+from ..core.tensors import read_tensors, write_tensors
 from ..data.cache import buffer_contents, cache_folder, new_buffer, writing_entry
 from ..data.dataset import Dataset
 from ..data.new_images import at_size
@@ -32,7 +33,6 @@ from .fitted import torch_threads
 from .hub import recorded_folder
 from .pixels import shrink
 from .pretrained import network_features
-from ..store.tensors import read_tensors, write_tensors
 
 # %% ../../nbs/features/extraction.ipynb #6e9fc049
 PART = 64  # images

@@ -49,7 +49,7 @@ def _vision_model(folder: Path, name: str) -> Any:
     model.config.mask_ratio = 0  # a masked autoencoder would hide random patches
     return model.eval().requires_grad_(False)
 
-# %% ../../nbs/features/pretrained.ipynb #1df7ded3
+# %% ../../nbs/features/pretrained.ipynb #d908cfc9
 class Network(nn.Module):
     "The model that is `described`. It turns images from 0 to 1 into features (n, parts, width)."
 
@@ -64,6 +64,8 @@ class Network(nn.Module):
         )
         names = [name for name, _ in self.model.named_parameters()]
         self.has_class_token = any(name.endswith(("cls_token", "class_embedding")) for name in names)
+        if self.model.config.model_type == "dinov2":  # of its last layer, only the class token is used
+            self.model.encoder.layer[-1].mlp.register_forward_pre_hook(lambda _, given: given[0][:, :1])
         for name in ("mean", "std"):
             self.register_buffer(name, torch.tensor(described[name], dtype=torch.float32).view(-1, 1, 1))
 
@@ -81,7 +83,7 @@ class Network(nn.Module):
             parts = last.mean((2, 3) if last.ndim == 4 else 1)
         return parts.reshape(images.shape[0], -1, parts.shape[-1])
 
-# %% ../../nbs/features/pretrained.ipynb #837db62a
+# %% ../../nbs/features/pretrained.ipynb #2547753d
 _LOADING = threading.Lock()
 
 
@@ -98,6 +100,6 @@ def network_features(described: dict[str, Any], images: Tensor, device: str) -> 
     with _LOADING:
         network = _loaded(json.dumps(described), device)
     # Small batches stay in a CPU's cache.
-    length = max(1, (8 if device == "cpu" else 256) // (1 if images.shape[1] == 3 else images.shape[1]))
+    length = max(1, (16 if device == "cpu" else 256) // (1 if images.shape[1] == 3 else images.shape[1]))
     with torch.no_grad(), torch.autocast(torch.device(device).type, enabled=False):
         return torch.cat([network(part.to(device)).cpu() for part in images.split(length)])

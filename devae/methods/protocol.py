@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Method', 'Terms', 'elbo_terms', 'Stage']
 
-# %% ../../nbs/methods/protocol.ipynb #182c95f1
+# %% ../../nbs/methods/protocol.ipynb #5f1db9e8
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from ..core.checks import configure
 from ..factors.covariates import leakage
 from .opening import Opening, kl_weights
-from .redundancy import Redundancy, beside_given
+from .redundancy import Redundancy, beside_given, hand_over
 from .stage import Batch, Images, Posteriors, Stage
 from ..model.autoencoder import Model
 
@@ -27,7 +27,7 @@ def _opening_term(nats: Tensor, stage: Stage, beta: float | Tensor) -> Tensor:
     beta = torch.as_tensor(beta, dtype=torch.float32, device=nats.device)
     return ((kl_weights(stage, beta[None], nats)[0] - beta) * nats).sum()
 
-# %% ../../nbs/methods/protocol.ipynb #ecb15afc
+# %% ../../nbs/methods/protocol.ipynb #682934f5
 class Method(nn.Module, ABC):
     "An objective. `settings` has every setting of the run; `self.options` gets the method's own."
 
@@ -93,6 +93,7 @@ class Method(nn.Module, ABC):
     def edit_weights(self, model: Model, stage: Stage, posteriors: Posteriors) -> None:
         "Change `model` in place, before the step of `stage`."
         self._opening_at(stage).edit_weights(model, stage, posteriors)
+        hand_over(model, stage, posteriors)
 
     def loss_of_batch(self, model: Model, batch: Batch, stage: Stage) -> Tensor:
         "What the loop minimises. Override this to use more of the batch than its images."

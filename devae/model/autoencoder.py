@@ -44,7 +44,7 @@ def _keep_frozen_in_eval(module: nn.Module) -> None:
         for child in module.children():
             _keep_frozen_in_eval(child)
 
-# %% ../../nbs/model/autoencoder.ipynb #4e9f537f
+# %% ../../nbs/model/autoencoder.ipynb #a1318619
 NEEDS_VAE = "This run has its codes, but no decoder yet. To train one, repeat its command without `until`."
 
 
@@ -52,6 +52,7 @@ class Model(nn.Module):
     "`encoder` and `decoder`, if given, replace those that `architecture` names. `factors` come fitted."
 
     in_use: Tensor | None  # with pose or clusters: 1 for each latent, or 0 if it is switched off
+    explained: Tensor | None  # with other features than pixels: what given latents say of the learned ones
     quantiles: Tensor  # with pose or clusters: the percentiles of all `COORDINATES` over the training images
 
     def __init__(
@@ -84,6 +85,8 @@ class Model(nn.Module):
         self.conventions = Conventions(MOST_CLUSTERS) if structured else None
         self.register_buffer("in_use", torch.ones(latents) if structured else None)
         self.register_buffer("quantiles", torch.ones(101, len(COORDINATES)), persistent=structured)
+        explains = architecture.features and self.has_decoder and architecture.link == "dit"
+        self.register_buffer("explained", torch.zeros(latents, latents) if explains else None)
         self._batch: tuple[Tensor, Given, list[tuple[Tensor, Tensor]]] | None = None
 
     @property
@@ -127,6 +130,9 @@ class Model(nn.Module):
         if count := self.factors.count:
             heads = mean.chunk(self.heads, 1)
             mean = torch.cat([part for head in heads for part in (given.latents, head[:, count:])], 1)
+        if self.explained is not None:
+            with torch.autocast(images.device.type, enabled=False):
+                mean = mean - given.latents @ self.explained[:count]
         if self.in_use is not None and self.architecture.link == "dit":
             mean, logvar = mean * self.in_use, logvar * self.in_use
         if self._batch and self._batch[0] is images and torch.is_grad_enabled():

@@ -126,7 +126,7 @@ def _keep_columns(factors: Factors, data: Dataset, record: Record) -> None:
         kept = kept[fractions[factors.supervised :] < 0.5]
     factors.found.keep(kept[: record.architecture.latents - factors.supervised].tolist())
 
-# %% ../../nbs/run/finding_factors.ipynb #7de18fee
+# %% ../../nbs/run/finding_factors.ipynb #8adc1977
 def _fit_known(
     factors: Factors, seen: dict[str, Tensor], labels: pd.DataFrame, covariates: Tensor, record: Record
 ) -> None:
@@ -191,7 +191,7 @@ def _about_clusters(clusters: Clusters) -> str:
     return f"{len(shares)} clusters, with {', '.join(f'{share:.0%}' for share in shares)} of the images."
 
 
-OWN_LATENTS = 6
+OWN_LATENTS = 12
 
 
 def find_factors(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fingerprint', 'is_edited']
 
-# %% ../../nbs/run/fingerprints.ipynb #fa8c85f9
+# %% ../../nbs/run/fingerprints.ipynb #0a981a4a
 import dis
 import hashlib
 import inspect
@@ -24,7 +24,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from ..store.tensors import checksum
+from ..core.tensors import checksum
 
 # %% ../../nbs/run/fingerprints.ipynb #cf7896a8
 _IDLE = ("NOP", "RESUME", "PUSH_NULL", "PRECALL", "EXTENDED_ARG")

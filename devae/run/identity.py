@@ -144,12 +144,12 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
         )
     return found or list(_edits(stored, wanted))
 
-# %% ../../nbs/run/identity.ipynb #20452017
+# %% ../../nbs/run/identity.ipynb #c1aeb197
 def other_settings(stored: Record, wanted: Mapping[str, Any]) -> str:
     "The settings of the run `stored` that differ from the `wanted` ones, as text; empty if none does."
     then, found = _settings_with_defaults(stored), []
     by_data = {"features"}  # those that are asked for must agree, and others depend on the images
-    by_data |= {"latents"} if stored.architecture.features and "latents" not in stored.asked else set()
+    by_data |= {"latents", "steps"} if stored.architecture.features else set()
     for name in sorted(wanted.keys() & then.keys() - {"precision", "spare_cores", *by_data}):
         there, here = then[name], wanted[name]
         are_numbers = isinstance(there, float) and isinstance(here, float)

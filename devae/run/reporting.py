@@ -115,7 +115,7 @@ def _associations(run: Run) -> Iterator[Section]:
     shown = shown.rename(columns={"label": "column"})  # in a table, `label` is explained as a sweep's
     yield Section("Which latents follow which labels?", text, [figures.plot_information(run).png()], shown)
 
-# %% ../../nbs/run/reporting.ipynb #171203a9
+# %% ../../nbs/run/reporting.ipynb #57f8131c
 def _about_latents(run: Run) -> Iterator[Section]:
     if stored_stability(run):
         text = "Each active latent's median and lowest rank correlation with its matches in other runs."
@@ -138,7 +138,8 @@ def _reconstructions(run: Run) -> Iterator[Section]:
     )
     if errors:
         where = "the validation set" if measurements(run)["on_validation"] else "training images"
-        text += f" The errors are on {where}, and PCA has as many components as the run has latents."
+        text += f" The errors are on {where}, and PCA has as many components as the run has latents"
+        text += " beside its attributes." if run.record.architecture.features else "."
     with suppress(DevaeError):  # a run that is shared without any image
         yield Section("Reconstructions", text, [figures.plot_reconstructions(run).png()], table)
 

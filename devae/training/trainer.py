@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['Fetch', 'VALIDATION', 'Descend', 'measure', 'set_output_bias', 'Trainer']
 
-# %% ../../nbs/training/trainer.ipynb #123ab4d7
-import math
+# %% ../../nbs/training/trainer.ipynb #d1964e25
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
