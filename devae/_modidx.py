@@ -1018,6 +1018,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                        'devae/factors/attributes.py'),
                                           'devae.factors.attributes.Attributes.forward': ( 'factors/attributes.html#attributes.forward',
                                                                                            'devae/factors/attributes.py'),
+                                          'devae.factors.attributes._candidates': ( 'factors/attributes.html#_candidates',
+                                                                                    'devae/factors/attributes.py'),
                                           'devae.factors.attributes._curvature': ( 'factors/attributes.html#_curvature',
                                                                                    'devae/factors/attributes.py'),
                                           'devae.factors.attributes._inputs': ( 'factors/attributes.html#_inputs',

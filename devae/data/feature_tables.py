@@ -47,7 +47,7 @@ def read_features(file: Path, key: str, count: int) -> Any:
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise DevaeError(f"{file} is damaged, or no AnnData ({error}). Save it again.") from error
 
-# %% ../../nbs/data/feature_tables.ipynb #c4ec4e92
+# %% ../../nbs/data/feature_tables.ipynb #92e09eaf
 _DESCRIBES = re.compile(
     r"|unnamed.*|(image_)?metadata_.*|(.*[\W_])?(id|index|idx)|(image|object)_?number|number_object_number"
     r"|label|row|frame|#|n[or]\.?|(file|image)[\W_]?(name)?",
@@ -59,6 +59,11 @@ def _measurement(title: str, cells: pd.Series, table: pd.DataFrame) -> NDArray[n
     if _DESCRIBES.fullmatch(title) and (title or table.attrs.get("has_header")):
         return None
     values = cells if pd.api.types.is_numeric_dtype(cells) else as_numbers(title, cells, table)
+    if values is None and (odd := cells.astype(str).str.fullmatch(r"\W*\d*[.,]\d+\W*")).mean() > 0.5:
+        raise DevaeError(
+            f"The column {title!r} of the features has cells like {cells[odd].iloc[0]!r}, but not all are "
+            "plain numbers. Save them as such, with a minus in front of the negative ones."
+        )
     with np.errstate(over="ignore"):
         return None if values is None else pd.Series(values).to_numpy(np.float32, na_value=np.nan)
 

@@ -93,42 +93,53 @@ def bending(values: Tensor, rows: Tensor, pieces: Tensor) -> float:
         *(shuffled @ (pieces.T @ x) / len(x) for x in (values, rows))
     )
 
-# %% ../../nbs/factors/attributes.ipynb #35f303d0
+# %% ../../nbs/factors/attributes.ipynb #0b46b97c
 def _is_flat(values: Tensor) -> Tensor:
     return values.pow(4).mean(0) < 2.2  # a bell has 3, and a uniform distribution 1.8
 
 
+def _candidates(rows: Tensor, block: Tensor, to_pieces: Tensor) -> list[tuple[Tensor, bool]]:
+    "The axes that stand out in the features `rows @ block`, each with whether it dominates the next."
+    own = rows @ block
+    principal = block @ whitening(own, 5)
+    leading = principal[:, :4]
+    rotated = torch.cat([leading @ rotation_to_attributes(rows @ leading), to_pieces], 1)
+    variances, shares = (((rows @ x).T @ own / len(rows)).square().sum(1) for x in (principal, rotated))
+    dominating = (variances > 2 * variances.roll(-1)).tolist()
+    tried = [(axis, flag) for axis, flag in zip(leading.T, dominating, strict=False)]
+    tried += [(axis, False) for axis in rotated.T[shares > own.var(0).sum() / 8]]
+    return [(axis, dominates) for axis, dominates in tried if dominates or _is_flat(rows @ axis)]
+
+
 def continuous_axes(rows: Tensor, blocks: Sequence[Tensor], to_pieces: Tensor) -> Tensor:
     "Axes of the continuous factors. `rows @ to_pieces` is an ICA, and `rows @ block` features of a kind."
-    tried = []
-    for block in blocks:
-        leading = block @ whitening(rows @ block, 4)
-        rotated = torch.cat([leading @ rotation_to_attributes(rows @ leading), to_pieces], 1)
-        largest = ((rows @ rotated).T @ rows @ block).norm(dim=1).argsort(descending=True)[:4]
-        tried += [(axis, block, any) for axis in leading.T] + [(rotated[:, i], block, all) for i in largest]
     kept, pieces = rows[:0].T, rows @ to_pieces
     common = pieces[:, _is_flat(pieces)]
-    for axis, block, enough in tried:
-        values, left = rows @ axis[:, None], without(rows @ block, bends(rows @ kept))
-        if not has_no_gap(values[:, 0]) or without(values, bends(rows @ kept)).var() < 0.7:
-            continue
-        is_large = without(left, values).var(0).sum() < 7 / 8 * left.var(0).sum()
-        least = 0.2 if (values.T @ common / len(rows)).norm() > 0.5 else 0.1
-        if enough([_is_flat(values), is_large]) and bending(values, rows, pieces) > least:
-            axis = axis - kept @ ((rows @ kept).T @ values[:, 0]) / len(rows)
-            kept = torch.cat([kept, axis[:, None] / (rows @ axis).std(correction=0)], 1)
+    for block in blocks:
+        for axis, dominates in _candidates(rows, block, to_pieces):
+            values = rows @ axis[:, None]
+            may_be_blend = not dominates and (values.T @ common / len(rows)).norm() > 0.5
+            if (
+                has_no_gap(values[:, 0])
+                and without(values, bends(rows @ kept)).var() > 0.7
+                and bending(values, rows, pieces) > (0.24 if may_be_blend else 0.12)
+            ):
+                axis = axis - kept @ ((rows @ kept).T @ values[:, 0]) / len(rows)
+                kept = torch.cat([kept, axis[:, None] / (rows @ axis).std(correction=0)], 1)
     return kept
 
-# %% ../../nbs/factors/attributes.ipynb #be583b37
-def _unmixing(rows: Tensor, blocks: Sequence[Tensor], most: int) -> tuple[Tensor, Tensor, Tensor]:
-    "The continuous axes of `rows`, and the weights and the offset that give all columns from `_inputs`."
+# %% ../../nbs/factors/attributes.ipynb #bee9430b
+def _unmixing(
+    rows: Tensor, blocks: Sequence[Tensor], most: int, lines: int | None
+) -> tuple[Tensor, Tensor, Tensor]:
+    "Up to `lines` continuous axes of `rows`, and the weights and offset of all columns in `_inputs`."
     least, width = max(0.002 * float(rows.var(0).sum()) / len(blocks), noise_floor(rows)), rows.shape[1]
     to_white = whitening(rows, most, least)
-    axes = continuous_axes(rows, blocks, to_white @ rotation_to_attributes(rows @ to_white))
+    axes = continuous_axes(rows, blocks, to_white @ rotation_to_attributes(rows @ to_white))[:, :lines]
     inputs = _inputs(rows, axes)
     centre, whole = inputs.mean(0), torch.eye(inputs.shape[1]).to(rows)
-    inputs, lines = inputs - centre, whole[:, :width] @ axes
-    curves = torch.cat([lines, whole[:, width:]], 1)
+    inputs, straight = inputs - centre, whole[:, :width] @ axes
+    curves = torch.cat([straight, whole[:, width:]], 1)
     curves = curves @ whitening(inputs @ curves, len(whole))
     rest = whole[:, :width] - curves @ ((inputs @ curves).T @ inputs[:, :width]) / len(rows)
     weights = rest @ whitening(inputs @ rest, max(0, most - axes.shape[1]), least)
@@ -137,7 +148,7 @@ def _unmixing(rows: Tensor, blocks: Sequence[Tensor], most: int) -> tuple[Tensor
     is_bell = contrast(inputs @ weights) < max(2 * weights.shape[1], 30) / len(rows)  # as in most noise
     patterns = (inputs @ weights[:, is_bell]).T @ inputs[:, :width]
     weights[:, is_bell] = weights[:, is_bell] @ torch.linalg.eigh(patterns @ patterns.T)[1]
-    weights = torch.cat([lines, weights], 1)
+    weights = torch.cat([straight, weights], 1)
     weights = weights * torch.where((inputs @ weights).pow(3).mean(0) < 0, -1, 1)
     return axes, weights, centre @ weights
 
@@ -156,7 +167,7 @@ def blind_to(rows: Tensor, known: Tensor) -> Tensor:
     told: Tensor = telling @ ((rows @ telling).T @ rows) / len(rows)
     return torch.eye(rows.shape[1]).to(rows) - told
 
-# %% ../../nbs/factors/attributes.ipynb #49559e93
+# %% ../../nbs/factors/attributes.ipynb #aad98a76
 class Attributes(Fitted):
     "Standardised columns from features, the surest first."
 
@@ -170,9 +181,10 @@ class Attributes(Fitted):
         "Find up to `most` columns of centred `features`, whose kinds have these `widths`, besides `known`."
         projection = blind_to(features.double(), known.double())
         rows, blocks = features.double() @ projection, torch.eye(sum(widths)).double().split(list(widths), 1)
-        count, fits = min(MOST_ATTRIBUTES, round(0.8 * len(rows) ** 0.5)), []
+        count, fits = min(MOST_ATTRIBUTES, round(0.8 * len(rows) ** 0.5)), list[tuple[Tensor, ...]]()
         for part in (rows, *rows[torch.randperm(len(rows))].chunk(2)):
-            axes, weights, offset = _unmixing(part - part.mean(0), blocks, count)
+            lines = fits[0][1].shape[1] if fits else None  # one more in a half would change all its columns
+            axes, weights, offset = _unmixing(part - part.mean(0), blocks, count, lines)
             fits.append((standardize(_inputs(rows, axes) @ weights), axes, weights, offset))
         (values, axes, weights, offset), *halves = fits
         matches = [torch.cat([values.T @ half[0], 0 * values[:1].T], 1).abs().amax(1) for half in halves]

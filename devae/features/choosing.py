@@ -71,7 +71,7 @@ def suited_features(data: Dataset) -> str:
             return "pixels"
         return "eigenimages" if not _in_colour(images) and lighting_share(images) > 0.55 else "pretrained"
 
-# %% ../../nbs/features/choosing.ipynb #bdb0327e
+# %% ../../nbs/features/choosing.ipynb #279d1e6d
 def describe_table(data: Dataset) -> dict[str, Any]:
     "What a run records of the table of features that `data` has."
     if data.features is None:
@@ -102,10 +102,11 @@ def feature_names(described: Sequence[dict[str, Any]]) -> tuple[str, ...]:
     return tuple(x["name"] if x.get("revision") else Path(x["name"]).name for x in described) or ("pixels",)
 
 
-def automatic_features(data: Dataset) -> tuple[tuple[dict[str, Any], ...], str]:
-    "The features for `data` and, if they are only the second best, the reason."
+def automatic_features(data: Dataset, has_labels: bool = False) -> tuple[tuple[dict[str, Any], ...], str]:
+    "The features for `data` and, if they are only the second best, the reason. Training may have labels."
     if (kind := suited_features(data)) != "pretrained":
-        return describe_features([kind], data), ""
+        # A person changes how light falls. The search on pixels can take that out, and a linear finder not.
+        return describe_features(["pixels" if has_labels else kind], data), ""
     try:
         return (describe_model(DEFAULT_MODEL),), ""
     except HubError as error:

@@ -13,18 +13,20 @@ from numpy.typing import NDArray
 
 from .similarity import nearest
 
-# %% ../../nbs/findings/embedding.ipynb #a10db49b
+# %% ../../nbs/findings/embedding.ipynb #c48eb563
 LANDMARKS = 1000
 
 
 def embed(points: NDArray[Any]) -> NDArray[np.float32]:
     "Places (n, 2) for `points` (n, dimensions). With one or two dimensions, they are the points themselves."
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     if points.shape[1] <= 2 or len(np.unique(points[:LANDMARKS], axis=0)) < 10:
         return np.pad(points[:, :2], ((0, 0), (0, max(0, 2 - points.shape[1])))).astype(np.float32)
     chosen = np.random.default_rng(0).permutation(len(points))[:LANDMARKS]
-    places = TSNE(perplexity=min(30, len(chosen) / 4), random_state=0).fit_transform(points[chosen])
+    with threadpool_limits(1):  # its threads spin while they wait: on a busy machine, for ten times as long
+        places = TSNE(perplexity=min(30, len(chosen) / 4), random_state=0).fit_transform(points[chosen])
     distances, rows = nearest(points[chosen], points, 5)
     around = places[rows]
     together = np.linalg.norm(around - around[:, :1], axis=2) <= 0.4 * places.std()

@@ -262,7 +262,7 @@ def fingerprints_of(settings: RunSettings, method: Method, data: Dataset) -> dic
         found["labels"] = hashlib.sha256(columns.astype("<i8").tobytes()).hexdigest()
     return found
 
-# %% ../../nbs/run/planning.ipynb #6f094418
+# %% ../../nbs/run/planning.ipynb #70504f49
 def _with_features(
     settings: RunSettings, data: Dataset, earlier: Record | None
 ) -> tuple[RunSettings, tuple[dict[str, Any], ...], str]:
@@ -273,7 +273,7 @@ def _with_features(
     elif earlier or not factors.searches or factors.pose:
         features = earlier.architecture.features if earlier else ()
     else:
-        features, fallback = automatic_features(data)
+        features, fallback = automatic_features(data, bool(factors.covariates or factors.supervise))
     if features and settings.shared.early_stopping and "steps" not in settings.asked:
         settings = replace(
             settings, shared=replace(settings.shared, steps=steps_beside_attributes(settings.shared.steps))
