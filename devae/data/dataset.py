@@ -38,18 +38,28 @@ def check_total(what: str, nbytes: float, limit: float) -> None:
             f"{what} would take {nbytes / 1e9:,.0f} GB, and the limit is {limit / 1e9:g} GB. Use a subset."
         )
 
-# %% ../../nbs/data/dataset.ipynb #e8f40a2f
-def _prefetch(rows: NDArray[Any], indices: NDArray[np.int64]) -> None:
+# %% ../../nbs/data/dataset.ipynb #c60b9a75
+def _mapping_of(rows: NDArray[Any]) -> mmap.mmap | None:
     mapped: Any = rows
     while isinstance(mapped, np.ndarray):
         mapped = mapped.base
-    if isinstance(mapped, mmap.mmap) and hasattr(mmap, "MADV_WILLNEED") and rows.flags.c_contiguous:
+    return mapped if isinstance(mapped, mmap.mmap) and hasattr(mmap, "MADV_WILLNEED") else None
+
+
+def _prefetch(rows: NDArray[Any], indices: NDArray[np.int64]) -> None:
+    if (mapped := _mapping_of(rows)) and rows.flags.c_contiguous:
         first, length = (
             rows.ctypes.data - np.frombuffer(mapped, np.uint8).ctypes.data,
             rows.nbytes // len(rows),
         )
         for start in (first + np.mod(indices, len(rows), dtype=np.int64) * length).tolist():
             mapped.madvise(mmap.MADV_WILLNEED, start - start % mmap.PAGESIZE, length + start % mmap.PAGESIZE)
+
+
+def _release(rows: NDArray[Any]) -> None:
+    "Hand the pages of a read-only file back to the system's cache, or they would count as this process's."
+    if (mapped := _mapping_of(rows)) and not rows.flags.writeable and rows[:1].nbytes >= mmap.PAGESIZE:
+        mapped.madvise(mmap.MADV_DONTNEED)
 
 # %% ../../nbs/data/dataset.ipynb #8cb3599f
 Take = Callable[[torch.Tensor], torch.Tensor]
@@ -91,7 +101,7 @@ def _stretched(values: Any, stretch: str) -> Any:
     curve = getattr(torch, in_torch) if isinstance(values, torch.Tensor) else getattr(np, in_numpy)
     return (curve(gain * values) / float(getattr(np, in_numpy)(gain))).clip(0, 1)
 
-# %% ../../nbs/data/dataset.ipynb #f0cfa8ae
+# %% ../../nbs/data/dataset.ipynb #8b95d4f0
 @dataclass(frozen=True, eq=False)
 class Rows:
     "One image in each of `rows`: packed bits if `white` is None, or else values with that white level."
@@ -123,6 +133,7 @@ class Rows:
         "The images at `indices`, with their range as 0 to 1."
         _prefetch(self.rows, indices)
         rows = np.asarray(self.rows[indices])
+        _release(self.rows)
         if self.white is None:
             rows = np.unpackbits(rows, axis=1, count=math.prod(self.shape))
         values = rows.astype(np.float32).reshape(-1, *self.shape)

@@ -18,7 +18,7 @@ from ..core.errors import DevaeError, note
 from ..core.files import user_path
 from ..data.cache import stamp
 
-# %% ../../nbs/features/hub.ipynb #14917b91
+# %% ../../nbs/features/hub.ipynb #df659853
 DEFAULT_MODEL = "facebook/dinov2-small"
 _WANTED = ["config.json", "preprocessor_config.json", "model*.safetensors", "model.safetensors.index.json"]
 
@@ -35,11 +35,11 @@ def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import model_info, snapshot_download
 
     asked: dict[str, Any] = {"repo_id": name, "revision": revision, "allow_patterns": _WANTED}
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         if _weights_in(folder := Path(snapshot_download(**asked, local_files_only=True))):
             return folder
     try:
-        model_info(name, revision=revision, timeout=8)
+        model_info(name, revision=revision, timeout=5)
         size = sum(file.file_size or 0 for file in snapshot_download(**asked, dry_run=True))
         note(f"Downloading {name} from Hugging Face, once: {size / 1e6:,.0f} MB. No image is sent.")
         return Path(snapshot_download(**asked))

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL', 'ON_REQUEST', 'KNOWN', 'CHEAP',
-           'DEFAULT_SCORES', 'scored_indices', 'example_images', 'inference_batch_size', 'told_batches',
-           'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
+           'DEFAULT_SCORES', 'scored_indices', 'example_images', 'inference_batch_size', 'image_batches',
+           'told_batches', 'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
            'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
 
 # %% ../../nbs/run/evaluation.ipynb #e75163b5
@@ -31,7 +31,7 @@ from ..model.autoencoder import NEEDS_VAE, Model
 from ..model.invariance import check_invariance
 from .known_labels import covariates_of
 
-# %% ../../nbs/run/evaluation.ipynb #aeb3a696
+# %% ../../nbs/run/evaluation.ipynb #e84ccecd
 FIRST, LAST = slice(10_000), slice(10_000, None)
 
 
@@ -60,7 +60,7 @@ def inference_batch_size(model: Model) -> int:
     return 2**19 // (model.architecture.shape[1] * model.architecture.shape[2])
 
 
-def _batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:
+def image_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:
     if data.shape != model.architecture.shape:
         raise DevaeError(
             f"{data.name} has images of shape {data.shape}, but the model takes {model.architecture.shape}. "
@@ -75,19 +75,19 @@ def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Ite
     "The images at `indices`, in batches. Until the next, `model` decodes with the batch's covariates."
     numbers = covariates_of(data, model.architecture.covariates)[indices]
     for images, part in zip(
-        _batches(model, data, indices), numbers.split(inference_batch_size(model)), strict=False
+        image_batches(model, data, indices), numbers.split(inference_batch_size(model)), strict=False
     ):
         with model.told(part):
             yield images
 
-# %% ../../nbs/run/evaluation.ipynb #0b4d0ee3
+# %% ../../nbs/run/evaluation.ipynb #eaf37c74
 @torch.no_grad()
 def posteriors_at(model: Model, data: Dataset, rows: NDArray[np.int64], space: int = 0) -> Tensor:
     "The means and the log-variances (2, rows, code) of the images at `rows`, on the CPU."
     # Filled in place: a list of small tensors between large batches fragments the heap, by gigabytes.
     posteriors = torch.empty(2, len(rows), model.architecture.latents + len(model.coordinates))
     parts = posteriors.split(inference_batch_size(model), dim=1)
-    for part, images in zip(parts, _batches(model, data, rows), strict=True):
+    for part, images in zip(parts, image_batches(model, data, rows), strict=True):
         part.copy_(torch.stack(model.code(images, space)))
     return posteriors
 
@@ -97,7 +97,7 @@ def scored_posteriors(
     model: Model, data: Dataset, space: int | None = 0, part: slice = FIRST
 ) -> tuple[Tensor, Tensor]:
     "The means and log-variances of the scored images, on the CPU. With no `space`, the encoder's raw output."
-    batches = _batches(model, data, _scored_rows(data, part=part))
+    batches = image_batches(model, data, _scored_rows(data, part=part))
     means, logvars = zip(*(model.code(images, space) for images in batches), strict=True)
     return torch.cat(means).cpu(), torch.cat(logvars).cpu()
 

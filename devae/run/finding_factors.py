@@ -126,7 +126,7 @@ def _keep_columns(factors: Factors, data: Dataset, record: Record) -> None:
         kept = kept[fractions[factors.supervised :] < 0.5]
     factors.found.keep(kept[: record.architecture.latents - factors.supervised].tolist())
 
-# %% ../../nbs/run/finding_factors.ipynb #8adc1977
+# %% ../../nbs/run/finding_factors.ipynb #882e54ef
 def _fit_known(
     factors: Factors, seen: dict[str, Tensor], labels: pd.DataFrame, covariates: Tensor, record: Record
 ) -> None:
@@ -161,11 +161,13 @@ def _fit_on_pixels(
             factors.found.fit(search)
             _keep_columns(factors, data, record)
 
+# %% ../../nbs/run/finding_factors.ipynb #632c0faf
+def _has_fixed_latents(record: Record) -> bool:
+    return bool("latents" in record.asked or record.init or record.own_networks)
 
-def _fit_on_rows(
-    factors: Factors, record: Record, data: Dataset, blocks: list[NDArray[Any]], most: int
-) -> None:
-    "Fit the finders on `blocks` of features, with a row for each image, for up to `most` latents."
+
+def _fit_on_rows(factors: Factors, record: Record, data: Dataset, blocks: list[NDArray[Any]]) -> None:
+    "Fit the finders on `blocks` of features, which have a row for each image."
     rows = _searched_rows(data, settings_of(record), record.seed)
     rows = rows[: max(MOST_LANDMARKS, 2**24 // sum(block[0].size for block in blocks))]
     covariates = covariates_of(data, record.architecture.covariates)[rows]
@@ -173,14 +175,20 @@ def _fit_on_rows(
     with seeded(record.seed, 4):
         some = [torch.from_numpy(block[rows]) for block in blocks]
         features = factors.reduced.fit(some)(some)
-        seen = {"features": features, "radii": radii, "views": features[None, :MOST_LANDMARKS][:0]}
+        no_views = torch.zeros(0, min(len(rows), MOST_LANDMARKS), 0)
+        seen = {"features": features, "radii": radii, "views": no_views}
         _fit_known(factors, seen, label_table(data).iloc[rows], covariates, record)
         if record.settings["teacher"]:
             known = [design(covariates, class_counts(record.architecture.covariates))]
             known += [factors.directions(features)] if factors.supervised else []
             known += [functional.one_hot(factors.clusters(features))] if factors.clusters.is_fitted else []
             widths = factors.reduced.widths.int().tolist()
-            factors.attributes.fit(features, widths, torch.cat(known, 1), most - factors.supervised)
+            most = (
+                record.architecture.latents - factors.supervised
+                if _has_fixed_latents(record)
+                else MOST_ATTRIBUTES
+            )
+            factors.attributes.fit(features, widths, torch.cat(known, 1), most)
     factors.stored.keep(factors.columns_of(data, blocks), data.digest)
 
 
@@ -192,6 +200,12 @@ def _about_clusters(clusters: Clusters) -> str:
 
 
 OWN_LATENTS = 12
+
+
+def _with_latents_for(factors: Factors, record: Record) -> Record:
+    count = record.architecture.latents if _has_fixed_latents(record) else factors.count + OWN_LATENTS
+    architecture = replace(record.architecture, latents=count)
+    return replace(record, settings=record.settings | {"latents": count}, architecture=architecture)
 
 
 def find_factors(
@@ -209,17 +223,8 @@ def find_factors(
             factors.frame.fit(some_images(data))
         if factors.described:
             blocks = [features_of(each, data, device, scheduler) for each in factors.described]
-            is_fixed = "latents" in record.asked or record.init or record.own_networks
-            most = record.architecture.latents if is_fixed else MOST_ATTRIBUTES + len(asked.supervise)
-            _fit_on_rows(factors, record, data, blocks, most)
-            if not is_fixed:
-                count = {"latents": factors.count + OWN_LATENTS}
-                record = replace(record, settings=record.settings | count)
-                folder.write_record(
-                    record := replace(
-                        record, architecture=replace(record.architecture, latents=count["latents"])
-                    )
-                )
+            _fit_on_rows(factors, record, data, blocks)
+            folder.write_record(record := _with_latents_for(factors, record))
         elif asked.searches:
             _fit_on_pixels(factors, folder, record, data, lambda: monotonic() - started)
     model = build_model(record.architecture.without_vae(factors), 0, factors=factors)
