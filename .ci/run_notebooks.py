@@ -79,7 +79,7 @@ def run(path: Path, save: bool) -> tuple[bool, str]:
         record_timing=False,
         store_widget_state=False,
         coalesce_streams=True,
-        extra_arguments=["--log-level=ERROR"],
+        extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
     )
     started = time.monotonic()
     try:
@@ -103,6 +103,8 @@ def main() -> None:
 
     # Kernels run side by side, so each gets one thread, and one that asks for more must not spin.
     os.environ.update(OMP_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
+    # Or glibc hands each large tensor back to the system, and faults its pages in again.
+    os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**29))
     # Or the preloaded debugger warns that it may miss breakpoints, and no test sets one.
     os.environ["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"
     # Hypothesis parses every module of devae, and would keep what it found in each notebook's scratch folder.
@@ -120,11 +122,11 @@ def main() -> None:
     # The longest go first, so that no core is left waiting for one of them at the end.
     notebooks = sorted(find_notebooks(arguments.paths), key=expected_cost, reverse=True)
     outcomes = []
-    # One more than the cores, which would otherwise idle while kernels start and stop. They are threads, so
+    # Two more than the cores, which would otherwise idle while kernels start and stop. They are threads, so
     # that all fork from one warm process and no two are handed the same port.
     with (
         mock.patch("jupyter_client.provisioning.local_provisioner.launch_kernel", WarmKernel),
-        ThreadPoolExecutor(min((os.cpu_count() or 1) + 1, 4)) as pool,
+        ThreadPoolExecutor(min((os.cpu_count() or 1) + 2, 4)) as pool,
     ):
         try:
             for done in as_completed([pool.submit(run, path, arguments.save) for path in notebooks]):

@@ -30,6 +30,17 @@ LIBRARIES = [
     "sklearn.ensemble",
     "sklearn.linear_model",
     "sklearn.svm",
+    "sklearn.manifold",
+    "sklearn.cluster",
+    "matplotlib.backends.backend_agg",
+    "hypothesis.strategies",
+    "pydantic.type_adapter",
+    "anywidget",
+    "ftfy",
+    "astropy.io.fits",
+    "anndata",
+    "onnxscript.optimizer",
+    "torch.onnx._internal.exporter._compat",
     "transformers.models.dinov2.modeling_dinov2",
 ]
 FORKS = multiprocessing.get_context("forkserver")

@@ -54,7 +54,7 @@ def surprise(images: Tensor) -> float:
     is_noise = whole <= 0.3 * first.square().sum(1).median()
     return 0 if is_noise or fine < 0.02 * whole else float(shared / fine)
 
-# %% ../../nbs/features/choosing.ipynb #31b4f25c
+# %% ../../nbs/features/choosing.ipynb #d1a99b68
 def lighting_share(images: Tensor) -> float:
     "The share of the variance of shrunk `images`, at one brightness and contrast, in four components."
     rows = functional.normalize((images - images.mean((2, 3), keepdim=True)).flatten(1))
@@ -67,7 +67,7 @@ def suited_features(data: Dataset) -> str:
         return "pixels"
     images = torch.cat([shrink(data.images(part)) for part in in_parts(some_rows(data, 1200))])
     with seeded(0):
-        if smooth_share(images) > 0.2 or surprise(images) < 10 / len(images) ** 0.5:
+        if smooth_share(images) > 0.12 or surprise(images) < 10 / len(images) ** 0.5:
             return "pixels"
         return "eigenimages" if not _in_colour(images) and lighting_share(images) > 0.55 else "pretrained"
 

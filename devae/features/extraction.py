@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PART', 'eigenimage_features', 'features_of']
 
-# %% ../../nbs/features/extraction.ipynb #f3728297
+# %% ../../nbs/features/extraction.ipynb #d8a744b6
 import hashlib
 import json
 from collections import deque
@@ -14,6 +14,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 import torch
@@ -25,7 +26,6 @@ from ..core.cluster import connected
 from ..core.errors import DevaeError, note
 from ..core.files import atomic
 from ..core.progress import stage_bar
-from ..core.tensors import read_tensors, write_tensors
 from ..data.cache import buffer_contents, cache_folder, new_buffer, writing_entry
 from ..data.dataset import Dataset
 from ..data.new_images import at_size
@@ -73,7 +73,7 @@ def _computed(
                 yield pending.popleft().result()
         yield from (each.result() for each in pending)
 
-# %% ../../nbs/features/extraction.ipynb #0751d46e
+# %% ../../nbs/features/extraction.ipynb #f3c707d6
 def _read_for(side: int, data: Dataset) -> Dataset:
     scale = min(side / min(data.shape[1:]), 256 / max(data.shape[1:]))
     height, width = (max(32, 16 * round(each * scale / 16)) for each in data.shape[1:])
@@ -88,9 +88,14 @@ def _folder_for(described: dict[str, Any], data: Dataset, config: bytes) -> Path
     return cache_folder() / f"features-v1-{key.hexdigest()[:16]}"
 
 
+def _read(path: Path) -> Tensor:
+    with np.load(path) as stored:  # a zip, so its checksum is verified
+        return torch.from_numpy(stored["features"])
+
+
 def _is_intact(path: Path) -> bool:
-    with suppress(DevaeError):
-        return bool(read_tensors(path))
+    with suppress(OSError, ValueError, EOFError, KeyError, BadZipFile):
+        return bool(len(_read(path)))
     return False
 
 
@@ -102,7 +107,7 @@ def _network_parts(
         yield torch.from_numpy(_task(described, data.images(slice(None)).half().numpy(), device))
         return
     folder = _folder_for(described, data, config)
-    files = {start: folder / f"{start}.safetensors" for start in range(0, len(data), PART)}
+    files = {start: folder / f"{start}.npz" for start in range(0, len(data), PART)}
     with ExitStack() as held:
         if not all(map(_is_intact, files.values())):
             held.enter_context(writing_entry(folder.name))
@@ -115,9 +120,10 @@ def _network_parts(
             for start, part in zip(
                 starts, _computed(described, data, starts, device, scheduler), strict=True
             ):
-                write_tensors(files[start], {"features": torch.tensor(part)})
+                with atomic(files[start]) as file:
+                    np.savez(file, features=part)
                 bar.update(len(part))
-        yield from (read_tensors(path)[0]["features"] for path in files.values())
+        yield from map(_read, files.values())
 
 # %% ../../nbs/features/extraction.ipynb #d119c957
 def eigenimage_features(images: Tensor) -> Tensor:

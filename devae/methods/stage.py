@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Images', 'Posteriors', 'Batch', 'Stage', 'step_at']
 
-# %% ../../nbs/methods/stage.ipynb #f75d9aa5
+# %% ../../nbs/methods/stage.ipynb #7cc55fb4
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar
@@ -13,9 +13,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
-from ..data.provenance import derived
-
-# %% ../../nbs/methods/stage.ipynb #4b9f73e8
+# %% ../../nbs/methods/stage.ipynb #981e99fc
 @dataclass(frozen=True)
 class Batch:
     "`images` (n, C, H, W), their `rows` in the data set, and a value for each image in each of `columns`."
@@ -27,9 +25,7 @@ class Batch:
     def to(self, device: torch.device) -> "Batch":
         "The same batch on `device`."
         columns = {name: values.to(device, non_blocking=True) for name, values in self.columns.items()}
-        return Batch(
-            derived(self.images.to(device), self.images), self.rows.to(device, non_blocking=True), columns
-        )
+        return Batch(self.images.to(device), self.rows.to(device, non_blocking=True), columns)
 
 # %% ../../nbs/methods/stage.ipynb #9f5f69ef
 @dataclass(frozen=True)

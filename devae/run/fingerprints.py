@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fingerprint', 'is_edited']
 
-# %% ../../nbs/run/fingerprints.ipynb #0a981a4a
+# %% ../../nbs/run/fingerprints.ipynb #25fd5a30
 import dis
 import hashlib
 import inspect
@@ -24,7 +24,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from ..core.tensors import checksum
+from ..store.tensors import checksum
 
 # %% ../../nbs/run/fingerprints.ipynb #cf7896a8
 _IDLE = ("NOP", "RESUME", "PUSH_NULL", "PRECALL", "EXTENDED_ARG")

@@ -37,10 +37,10 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['fit_vae']
 
-# %% ../../nbs/run/fitting.ipynb #69c622ea
+# %% ../../nbs/run/fitting.ipynb #0f305ea9
 def _image_source(data: Dataset, device: torch.device) -> Callable[[NDArray[np.int64]], torch.Tensor]:
     if device.type != "cuda" or data.pixels.nbytes > torch.cuda.mem_get_info(device)[0] / 2:
-        return data.images
+        return lambda rows: traced(data.images(rows).to(device), data, rows)
     take = data.pixels.held_on(device)
     return lambda rows: traced(take(torch.from_numpy(rows).to(device, non_blocking=True)), data, rows)
 
@@ -70,7 +70,8 @@ def _trainer_for(model: Model, record: Record, data: Dataset) -> Trainer:
     batches = _training_batches(data, settings["hold_out"], method.label_columns(), model.device)
     rows = np.flatnonzero([] if validation is None else validation)
     rows = rows[:: max(1, -(-len(rows) // 256))]
-    measured = Batch(data.images(rows), torch.from_numpy(rows)) if len(rows) else None
+    images = traced(data.images(rows).to(model.device), data, rows) if len(rows) else None
+    measured = None if images is None else Batch(images, torch.from_numpy(rows))
     covariates = covariates_of(data, described) if described else None
     return Trainer(model, method, settings.shared, record.seed, *batches, measured, covariates)
 

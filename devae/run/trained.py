@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #b9bb24be
+# %% ../../nbs/run/trained.ipynb #e02c3594
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -22,7 +22,6 @@ from torch import Tensor, nn
 from ..core.checks import choice, flag, whole
 from ..core.errors import DevaeError, note
 from ..core.files import ASSETS, is_shipped
-from ..core.tensors import checksum
 from ..data.dataset import Dataset
 from ..data.new_images import as_trained, open_images
 from ..data.provenance import traced
@@ -46,6 +45,7 @@ from .validation import validation_mask
 from ..store.folder import RunFolder
 from ..store.names import Names
 from ..store.record import seal_of
+from ..store.tensors import checksum
 from ..training.memory import memory_errors
 from ..views.canvas import Picture
 

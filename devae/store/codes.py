@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MEASURES', 'Codes', 'sample_of', 'write_names_and_labels', 'read_names_and_labels']
 
-# %% ../../nbs/store/codes.ipynb #2f8e9973
+# %% ../../nbs/store/codes.ipynb #2c23a64f
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..core.tensors import read_tensors, write_tensors
+from .tensors import read_tensors, write_tensors
 
 # %% ../../nbs/store/codes.ipynb #6085f815
 MEASURES = ("error", "linear error", "contrast", "held out")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['T', 'Checkpoint', 'section', 'as_section', 'RunFolder']
 
-# %% ../../nbs/store/folder.ipynb #b7cf19c8
+# %% ../../nbs/store/folder.ipynb #cd7e8a4a
 import json
 import os
 import tempfile
@@ -23,9 +23,9 @@ from torch import Tensor
 from ..core.checks import validated
 from ..core.errors import DevaeError
 from ..core.files import atomic, locked, remove, remove_partials, user_path
-from ..core.tensors import read_tensors, write_tensors
 from .codes import Codes, read_names_and_labels, write_names_and_labels
 from .record import Record, read_record, write_record
+from .tensors import read_tensors, write_tensors
 from .upgrade import upgraded_weights
 
 # %% ../../nbs/store/folder.ipynb #81b84e62

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Fetch', 'VALIDATION', 'Descend', 'measure', 'set_output_bias', 'Trainer']
 
-# %% ../../nbs/training/trainer.ipynb #d1964e25
+# %% ../../nbs/training/trainer.ipynb #56239f24
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -17,7 +17,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from ..data.dataset import in_parts
 from ..methods.protocol import Method
 from ..methods.stage import Batch, Stage
 from ..model.autoencoder import Model
@@ -75,7 +74,7 @@ def _replay(graph: CudaGraphStep, descend: Descend, batch: Batch, stage: Stage, 
     numbers = torch.tensor([rate, *(getattr(stage, name) for name in stage.scheduled)], dtype=torch.float32)
     return graph(from_tensors, numbers, batch.images, batch.rows, *batch.columns.values())
 
-# %% ../../nbs/training/trainer.ipynb #a1641498
+# %% ../../nbs/training/trainer.ipynb #67455184
 class Trainer:
     "Trains `model` by `method` on `count` images, which `fetch` returns by index."
 
@@ -157,8 +156,10 @@ class Trainer:
 
     @torch.no_grad()
     def _posteriors(self) -> tuple[Tensor, Tensor]:
-        batches = (self.fetch(part).to(self.model.device).images for part in in_parts(self._sampled))
-        encoded = [self.model.eval().encode(images) for images in batches]
+        batches = map(
+            self._images, torch.from_numpy(self._sampled).tensor_split(-(-len(self._sampled) // 128))
+        )
+        encoded = [self.model.eval().encode(images.to(self.model.device)) for images in batches]
         return torch.cat([mean for mean, _ in encoded]), torch.cat([logvar for _, logvar in encoded])
 
     def log(self) -> None:
