@@ -20,7 +20,7 @@ from checks.toys import discs, tiny_network
 from devae.bench.speed import describe, hardware, measure_speed, outlook, speed_table
 from devae.core.files import write_json
 from devae.data.sources import load_data
-from devae.features.pretrained import Network, network_features
+from devae.features.network import Network, network_features
 from devae.methods.registry import BUILT_IN
 from devae.model.autoencoder import Architecture, build_model
 from devae.model.networks import NETWORKS

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PART', 'eigenimage_features', 'features_of']
 
-# %% ../../nbs/features/extraction.ipynb #d8a744b6
+# %% ../../nbs/features/extraction.ipynb #730eabad
 import hashlib
 import json
 from collections import deque
@@ -31,8 +31,8 @@ from ..data.dataset import Dataset
 from ..data.new_images import at_size
 from .fitted import torch_threads
 from .hub import recorded_folder
+from .network import network_features
 from .pixels import shrink
-from .pretrained import network_features
 
 # %% ../../nbs/features/extraction.ipynb #6e9fc049
 PART = 64  # images
