@@ -200,7 +200,7 @@ def _checked_callback(on_step: Callback) -> Callback:
         raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.") from error
     return on_step
 
-# %% ../../nbs/run/launch.ipynb #5a707b2d
+# %% ../../nbs/run/launch.ipynb #8e36b7ba
 @memory_errors("to prepare the run", "Close other programs, or choose a smaller size or fewer latents.")
 def train(
     data: Any = "sprites",
@@ -267,7 +267,15 @@ def train(
         axes=axes, channels=channels, intensity_range=intensity_range, stretch=stretch, per_image=per_image
     )
 
-    data = load_data(data, labels=labels, masks=masks, features=tables or None, size=size, fit=fit, **reading)
+    data = load_data(
+        data,
+        labels=labels,
+        masks=masks,
+        features=tables[0] if len(tables) == 1 else tables or None,
+        size=size,
+        fit=fit,
+        **reading,
+    )
     wanted, notes = plan(data, resolved, seed, where, own, start, wants_codes, _begun_in(out))
     with brief_interrupts(), memory_kept(), ExitStack() as held:
         folder = held.enter_context(claim_any_folder(wanted)) if out is None else RunFolder(out)
