@@ -9,6 +9,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import weakref
 
 LIBRARIES = [
     "nbclient",
@@ -50,7 +51,6 @@ FORKS.set_forkserver_preload(LIBRARIES)
 def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
     import atexit
 
-    import matplotlib
     import pandas
     from ipykernel.kernelapp import launch_new_instance
 
@@ -59,8 +59,9 @@ def serve(arguments: list[str], folder: str, variables: dict[str, str]) -> None:
     multiprocessing.set_start_method(None, force=True)  # as in a kernel that was started afresh
     os.chdir(folder)
     os.environ.update(variables)
-    matplotlib.rcParams["backend"] = "module://matplotlib_inline.backend_inline"  # it was imported too early
-    # So was pandas, which took this for a narrow terminal and would leave columns out of tables.
+    for finalizer in list(weakref.finalize._registry):  # torch would unregister all its operators at the end
+        finalizer.atexit = False
+    # pandas was imported too early. It took this for a narrow terminal, and would leave columns out.
     pandas.set_option("display.max_columns", 20, "display.width", 110)
     try:
         launch_new_instance([*arguments, f"--IPKernelApp.parent_handle={os.getppid()}"])
