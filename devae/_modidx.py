@@ -266,6 +266,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'devae.data.dataset._take_on_device': ('data/dataset.html#_take_on_device', 'devae/data/dataset.py'),
                                     'devae.data.dataset.check_total': ('data/dataset.html#check_total', 'devae/data/dataset.py'),
                                     'devae.data.dataset.describe_ranges': ('data/dataset.html#describe_ranges', 'devae/data/dataset.py'),
+                                    'devae.data.dataset.images_on': ('data/dataset.html#images_on', 'devae/data/dataset.py'),
                                     'devae.data.dataset.in_parts': ('data/dataset.html#in_parts', 'devae/data/dataset.py'),
                                     'devae.data.dataset.known_factors': ('data/dataset.html#known_factors', 'devae/data/dataset.py'),
                                     'devae.data.dataset.label_table': ('data/dataset.html#label_table', 'devae/data/dataset.py'),

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'BOTTOM_UP', 'check_total', 'Pixels', 'Rows', 'start_digest',
-           'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'in_parts', 'some_rows', 'summary',
-           'label_table', 'unique_titles']
+           'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'images_on', 'in_parts', 'some_rows',
+           'summary', 'label_table', 'unique_titles']
 
 # %% ../../nbs/data/dataset.ipynb #4f35d364
 import hashlib
@@ -319,7 +319,7 @@ def _positions(indices: Any, count: int) -> NDArray[np.int64]:
         raise DevaeError(f"The data has {count:,} images: indices go from 0 to {count - 1:,}.")
     return chosen.astype(np.int64)
 
-# %% ../../nbs/data/dataset.ipynb #11bd8cbd
+# %% ../../nbs/data/dataset.ipynb #57e46d32
 def describe_ranges(pixels: Rows) -> str:
     "Which values become black and white, in words."
     if pixels.own_ranges is not None:
@@ -327,6 +327,11 @@ def describe_ranges(pixels: Rows) -> str:
     ranges = list(zip(pixels.low, pixels.high, strict=True)) or [(0, pixels.white or 1)]
     ranges = ranges[:1] if len(set(ranges)) == 1 else ranges
     return ", ".join(f"{low:.5g} to {high:.5g}" for low, high in ranges[:8]) + ", …" * (len(ranges) > 8)
+
+
+def images_on(device: torch.device, data: Dataset, rows: NDArray[np.int64]) -> torch.Tensor:
+    "The images at `rows`, on `device`. A plain `.to` would lose their provenance."
+    return traced(data.images(rows).to(device), data, rows)
 
 
 def in_parts(rows: NDArray[np.int64], most: int = 128) -> list[NDArray[np.int64]]:

@@ -47,7 +47,7 @@ def read_features(file: Path, key: str, count: int) -> Any:
     except (OSError, KeyError, ValueError, TypeError) as error:
         raise DevaeError(f"{file} is damaged, or no AnnData ({error}). Save it again.") from error
 
-# %% ../../nbs/data/feature_tables.ipynb #92e09eaf
+# %% ../../nbs/data/feature_tables.ipynb #850f03bd
 _DESCRIBES = re.compile(
     r"|unnamed.*|(image_)?metadata_.*|(.*[\W_])?(id|index|idx)|(image|object)_?number|number_object_number"
     r"|label|row|frame|#|n[or]\.?|(file|image)[\W_]?(name)?",
@@ -67,7 +67,7 @@ def _measurement(title: str, cells: pd.Series, table: pd.DataFrame) -> NDArray[n
     with np.errstate(over="ignore"):
         return None if values is None else pd.Series(values).to_numpy(np.float32, na_value=np.nan)
 
-
+# %% ../../nbs/data/feature_tables.ipynb #a3e45902
 def _rows_for(keys: pd.DataFrame, data: Dataset, named: bool) -> NDArray[np.int64]:
     "Each image's row, from the columns `keys` of a table."
     numbered = keys.assign(**{"\0row": np.arange(len(keys)) + 0.5})

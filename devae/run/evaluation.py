@@ -8,7 +8,7 @@ __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL'
            'told_batches', 'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
            'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
 
-# %% ../../nbs/run/evaluation.ipynb #e75163b5
+# %% ../../nbs/run/evaluation.ipynb #556e495e
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -21,8 +21,7 @@ from torch import Tensor
 
 from ..core.checks import choice
 from ..core.errors import DevaeError
-from ..data.dataset import Dataset, known_factors
-from ..data.provenance import traced
+from ..data.dataset import Dataset, images_on, known_factors
 from ..metrics.inputs import Matrix, Rows, ScoreInput, UndefinedError
 from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
@@ -31,7 +30,7 @@ from ..model.autoencoder import NEEDS_VAE, Model
 from ..model.invariance import check_invariance
 from .known_labels import covariates_of
 
-# %% ../../nbs/run/evaluation.ipynb #e84ccecd
+# %% ../../nbs/run/evaluation.ipynb #277cc036
 FIRST, LAST = slice(10_000), slice(10_000, None)
 
 
@@ -68,7 +67,7 @@ def image_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> It
         )
     length = inference_batch_size(model)
     parts = (indices[start : start + length] for start in range(0, len(indices), length))
-    return (traced(data.images(rows).to(model.device), data, rows) for rows in parts)
+    return (images_on(model.device, data, rows) for rows in parts)
 
 
 def told_batches(model: Model, data: Dataset, indices: NDArray[np.int64]) -> Iterator[Tensor]:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['write_onnx']
 
-# %% ../../nbs/run/exporting.ipynb #cc19ba7c
+# %% ../../nbs/run/exporting.ipynb #fbab63d4
 class _Half(nn.Module):
     "The `encode` or the `decode` of `model`, in one space."
 
@@ -44,7 +44,7 @@ class _Half(nn.Module):
         result = getattr(self.model, "code" if self.method == "encode" else "decode")(given, self.space)
         return result if isinstance(result, tuple) else (result,)
 
-
+# %% ../../nbs/run/exporting.ipynb #5c5d1c9e
 class _FromPixels(nn.Module):
     "Computes the columns of `factors` within the graph, in place of looking them up."
 

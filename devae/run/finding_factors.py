@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_IMAGES', 'MOST_LANDMARKS', 'OWN_LATENTS', 'calibration_images', 'find_factors']
 
-# %% ../../nbs/run/finding_factors.ipynb #7f2a1761
+# %% ../../nbs/run/finding_factors.ipynb #39c23bcb
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -21,8 +21,7 @@ from torch.nn import functional
 
 from ..core.errors import note
 from ..core.progress import stage_bar
-from ..data.dataset import Dataset, in_parts, label_table
-from ..data.provenance import traced
+from ..data.dataset import Dataset, images_on, in_parts, label_table
 from ..factors.attributes import MOST_ATTRIBUTES
 from ..factors.clusters import Clusters
 from ..factors.covariates import class_counts, design, without
@@ -107,7 +106,7 @@ def _run_search(search: Search, folder: RunFolder, seconds: Callable[[], float])
             )
             bar.update(search.ended - bar.n)
 
-# %% ../../nbs/run/finding_factors.ipynb #693a3536
+# %% ../../nbs/run/finding_factors.ipynb #057831ce
 def calibration_images(data: Dataset, record: Record, device: torch.device) -> list[Tensor]:
     "Batches of a sample of the training images; none for a run without pose or clusters."
     if not (record.architecture.pose or record.architecture.clustered):
@@ -115,7 +114,7 @@ def calibration_images(data: Dataset, record: Record, device: torch.device) -> l
     rows = training_rows(data, record.settings["hold_out"])
     rows = rows[sample_of(len(rows), min(3000, max(200, 2**27 // math.prod(data.shape))))]
     rows = np.random.default_rng(0).permutation(rows)
-    return [traced(data.images(part).to(device), data, part) for part in in_parts(rows)]
+    return [images_on(device, data, part) for part in in_parts(rows)]
 
 
 def _keep_columns(factors: Factors, data: Dataset, record: Record) -> None:
