@@ -5,21 +5,23 @@
 # %% auto #0
 __all__ = ['DATASETS']
 
-# %% ../../../nbs/data/builtin/registry.ipynb #9481f3a3
+# %% ../../../nbs/data/builtin/registry.ipynb #1a29ad75
 from collections.abc import Callable
 
 from ...core.registry import Registry
+from .rough_worlds import ROUGH_WORLDS
 from .scenes import scenes
 from .sprites import sprites
 from .worlds import WORLDS
 from ..dataset import Dataset
 
-# %% ../../../nbs/data/builtin/registry.ipynb #f5915560
+# %% ../../../nbs/data/builtin/registry.ipynb #b88c173e
 DATASETS: Registry[Callable[[], Dataset]] = Registry(
     "data set",
     {
         "sprites": sprites,
         "scenes": scenes,
         **WORLDS,
+        **ROUGH_WORLDS,
     },
 )
