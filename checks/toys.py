@@ -87,3 +87,26 @@ def tiny_network(folder: str, seed: int = 0) -> str:
         torch.manual_seed(seed)
         Dinov2Model(Dinov2Config(**sizes, image_size=112, patch_size=28)).save_pretrained(folder)
     return folder
+
+
+def rings(factors: Tensor) -> Tensor:
+    "An image (1, 32, 32) for each row of `factors`: a radius, a hole and a grey, each from -3 to 3."
+    radius, hole, grey = factors.T[..., None, None, None]
+    distance = torch.hypot((places := torch.arange(32) - 15.5), places[:, None])
+    inside = torch.minimum(11.5 + 0.8 * radius - distance, distance - 4 - 0.8 * hole)
+    return (inside + 0.5).clamp(0, 1) * (0.6 + 0.1 * grey)
+
+
+def cells(count: int, seed: int = 0) -> tuple[Tensor, pd.DataFrame]:
+    "`count` cells (2, 32, 32) on black, with a protein and a nucleus. `nuclear` says how much is inside it."
+    random = np.random.default_rng(seed)
+    ranges = {"nuclear": (0, 1), "radius": (8, 11), "stretch": (1, 1.3), "angle": (0, np.pi), "level": (0.5, 1)}
+    table = pd.DataFrame({name: random.uniform(*ends, count) for name, ends in ranges.items()})
+    nuclear, radius, stretch, angle, level = table.to_numpy().T[..., None, None]
+    rows, columns = np.indices((32, 32)) - 15.5
+    turned = (columns + 1j * rows) * np.exp(-1j * angle)
+    distance = np.hypot(turned.real / stretch, turned.imag * stretch) / radius
+    nucleus, grain = (4 - 8 * distance).clip(0, 1), 1 + 0.1 * random.normal(size=(count, 2, 32, 32))
+    protein = level * (0.1 + 0.7 * nuclear * nucleus + 0.3 * (1 - nuclear) * (1 - nucleus))
+    images = np.stack([protein, 0.05 + 0.6 * nucleus], 1) * grain * (distance < 1)[:, None]
+    return torch.from_numpy(images).float().clamp(0, 1), table

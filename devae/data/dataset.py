@@ -7,7 +7,7 @@ __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'BOTTOM_UP', 'check_t
            'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'images_on', 'in_parts', 'some_rows',
            'summary', 'label_table', 'unique_titles']
 
-# %% ../../nbs/data/dataset.ipynb #4f35d364
+# %% ../../nbs/data/dataset.ipynb #fcffdff1
 import hashlib
 import math
 import mmap
@@ -23,6 +23,7 @@ import torch
 from numpy.typing import NDArray
 
 from ..core.errors import DevaeError
+from .imaging import Imaging
 from .preparation import FittedPreparation, PreparationOptions
 from .provenance import traced
 
@@ -221,7 +222,7 @@ class AsRead:
     smallest: tuple[int, ...]  # the height and the width
     largest: tuple[int, ...]
 
-# %% ../../nbs/data/dataset.ipynb #8eed806b
+# %% ../../nbs/data/dataset.ipynb #1d4b6fc2
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     "Images and, where known, their factors as class indices (N, F). Make one with `devae.load_data`."
@@ -250,6 +251,7 @@ class Dataset:
     raw_tensors: bool = False  # see `FittedPreparation`
     features: pd.DataFrame | None = None  # the user's own, with a row for each image
     source: tuple[Any, Any, Any] | None = None  # the images, masks and sheet, to read them at another size
+    imaging: Imaging = field(default_factory=Imaging)
 
     def __len__(self) -> int:
         return len(self.pixels)
@@ -343,13 +345,17 @@ def some_rows(data: Dataset, count: int) -> NDArray[np.int64]:
     "Up to `count` of the images, in their order. They are always the same ones."
     return np.sort(np.random.default_rng(0).choice(len(data), min(len(data), count), replace=False))
 
-# %% ../../nbs/data/dataset.ipynb #36a8a375
+# %% ../../nbs/data/dataset.ipynb #047a0d81
 def summary(data: Dataset) -> dict[str, str]:
     "What was read, and how, under a heading for each fact."
     channels, height, width = data.shape
     lines = {
         "Images": f"{len(data):,} of {height}×{width} pixels, with {channels} channel{'s' * (channels > 1)}"
     }
+    if data.imaging.names:
+        lines["Channels"] = ", ".join(data.imaging.names)
+    if data.imaging.pixel_size:
+        lines["Pixel size"] = f"{data.imaging.pixel_size:.3g} µm, once resized"
     if read := data.as_read:
         sides = dict.fromkeys("{:,}×{:,}".format(*end) for end in (read.smallest, read.largest))
         lines["Read as"] = "; ".join(f"{layout} ({count:,})" for layout, count in read.layouts.items())

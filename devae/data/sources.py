@@ -6,7 +6,7 @@
 __all__ = ['Preparation', 'TABLE_REMEDY', 'find_path', 'read_options', 'read_source', 'label', 'with_features', 'holds_tensors',
            'load_data']
 
-# %% ../../nbs/data/sources.ipynb #c3f0118a
+# %% ../../nbs/data/sources.ipynb #eb68f48b
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -29,6 +29,7 @@ from .builtin.official import OFFICIAL, fetch
 from .builtin.registry import DATASETS
 from .dataset import Dataset, Rows, unique_titles
 from .feature_tables import joined_features, read_features
+from .imaging import with_names
 from devae.data.intensity import (
     fit_intensities,
     has_few_levels,
@@ -202,7 +203,7 @@ def _read_with_masks(
         origin=origin and {"source": str(images)} | origin,
     )
 
-# %% ../../nbs/data/sources.ipynb #db3ceaad
+# %% ../../nbs/data/sources.ipynb #c5f752e0
 def _sheet_for(labels: Any, options: PreparationOptions) -> pd.DataFrame | None:
     if isinstance(labels, pd.DataFrame):
         return labels
@@ -210,6 +211,16 @@ def _sheet_for(labels: Any, options: PreparationOptions) -> pd.DataFrame | None:
         with suppress(DevaeError):  # it is no sheet, or else `label` says what is wrong with it
             return read_table(*found)
     return None
+
+
+def _with_pixel_size(data: Dataset) -> Dataset:
+    "`data` with the size of its own pixels in place of its source's, if all were resized alike."
+    if (read := data.as_read) is None:
+        return data
+    steps = [before / after for before, after in zip(read.smallest, data.shape[1:], strict=True)]
+    step = min(steps) * data.options.keep if data.options.fit == "crop" else max(steps)
+    size = data.imaging.pixel_size * step * (read.smallest == read.largest)
+    return replace(data, imaging=replace(data.imaging, pixel_size=size))
 
 
 def read_source(source: Any, preparation: Preparation, masks: Any = None, labels: Any = None) -> Dataset:
@@ -229,7 +240,7 @@ def read_source(source: Any, preparation: Preparation, masks: Any = None, labels
     if isinstance(source, str) and source in DATASETS:
         return data
     masks = data.origin.get("masks", masks)  # the paths in an origin hold from any working folder
-    return replace(data, source=(data.origin.get("source", source), masks, sheet))
+    return replace(_with_pixel_size(data), source=(data.origin.get("source", source), masks, sheet))
 
 # %% ../../nbs/data/sources.ipynb #13dee02b
 def _labels_and_origin(data: Dataset, labels: Any) -> tuple[Any, dict[str, str]]:
@@ -328,7 +339,7 @@ def _read_and_fit(source: Any, masks: Any, labels: Any, options: PreparationOpti
     data = _fitted(data, options, masks is None and holds_tensors(source))
     return label(data, labels, suggest=not options.channel_files and data.shape[0] == 1)
 
-# %% ../../nbs/data/sources.ipynb #11f28aee
+# %% ../../nbs/data/sources.ipynb #afb1f32f
 def load_data(
     source: Any,
     *,
@@ -339,6 +350,7 @@ def load_data(
     fit: str = "crop",
     axes: str | None = None,
     channels: str | Sequence[str] | None = None,
+    channel_names: str | Sequence[str] | None = None,
     intensity_range: Any = None,
     stretch: str = "linear",
     per_image: bool = False,
@@ -357,6 +369,7 @@ def load_data(
     `axes` names each axis of the data where the file does not, or does so wrongly: N for images, C for
     channels, Y for rows and X for columns, as in "YXN". `channels` joins one file for each channel: it lists
     the parts in which their names differ, as in ["_w1", "_w2"], or the columns of `labels` that name them.
+    `channel_names` says what to call the channels, in place of the names that the files give them.
 
     `intensity_range` has the values that become black and white: one pair, or one for each channel.
     `stretch` is "linear", "asinh" or "log". `per_image` normalises each image to its own range.
@@ -370,7 +383,10 @@ def load_data(
     options = PreparationOptions(size, fit, stretch=stretch, per_image=per_image, **asked)
     _check_options(source, masks, options)
     if isinstance(source, Dataset) and masks is None:
-        return with_features(label(source, labels), features)
-    with collected_notes() as notes:
-        data = with_features(_read_and_fit(source, masks, labels, options), features)
-    return replace(data, remarks=tuple(notes))
+        data = with_features(label(source, labels), features)
+    else:
+        with collected_notes() as notes:
+            data = with_features(_read_and_fit(source, masks, labels, options), features)
+        data = replace(data, remarks=tuple(notes))
+    imaging = with_names(data.imaging, data.shape[0], channel_names, options.channel_files)
+    return data if imaging == data.imaging else replace(data, imaging=imaging)

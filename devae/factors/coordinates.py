@@ -43,7 +43,7 @@ def unmix_in_place(signals: Tensor) -> Tensor:
     matched = correlation[:, order].diagonal()
     return torch.where(matched.abs() > 0.995, signals, components[:, order] * matched.sign())
 
-# %% ../../nbs/factors/coordinates.ipynb #6f06fc94
+# %% ../../nbs/factors/coordinates.ipynb #d4a29a51
 class Coordinates(NamedTuple):
     "`values` has a column for each coordinate. Those that are `circular` are angles, in radians."
 
@@ -53,8 +53,10 @@ class Coordinates(NamedTuple):
 
 def _on_a_ring(first: Tensor, second: Tensor) -> bool:
     radius = first.hypot(second)
-    inside = (radius < radius.median() / 2).float().mean()  # an eighth of a full disc is this near the centre
-    return bool(torch.stack([first, second]).square().corrcoef()[0, 1] < -0.2 and inside < 0.06)
+    inside = (radius < radius.median() / 2).float().mean()
+    # Two equal bells have 0.087 of their images this near the centre, give or take the error of a sample.
+    is_hollow = inside < min(0.06, max(0.01, 0.087 - 4 * (0.08 / len(radius)) ** 0.5))
+    return bool(is_hollow and torch.stack([first, second]).square().corrcoef()[0, 1] < -0.2)
 
 
 def to_coordinates(signals: Tensor) -> Coordinates:

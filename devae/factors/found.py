@@ -5,17 +5,22 @@
 # %% auto #0
 __all__ = ['LEAST_NATS', 'agreement', 'Found']
 
-# %% ../../nbs/factors/found.ipynb #cc6818cf
+# %% ../../nbs/factors/found.ipynb #91235311
 import math
+from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from .coordinates import best_cut, jitter, redundancy, standardize
-from .search import Search
-from .teacher import MOST_COORDINATES
+from .coordinates import Coordinates, best_cut, jitter, redundancy, standardize
+from .refinement import Pictures, Refined, refined
+from .search import Search, Start
+from .sketch import regress, slopes
+from .teacher import MOST_COORDINATES, embed
 from ..features.fitted import Fitted
+from ..features.pixels import FEATURES, shrink
+from ..features.statistics import half_statistics
 
 # %% ../../nbs/factors/found.ipynb #2d65e678
 def agreement(ours: Tensor, theirs: Tensor) -> Tensor:
@@ -25,15 +30,53 @@ def agreement(ours: Tensor, theirs: Tensor) -> Tensor:
     explained = ((members.mT @ standardize(ours)).square() / members.sum(1)[..., None].clamp(min=1)).sum(1)
     return (explained.amax(0) / len(ours)).sqrt()
 
-# %% ../../nbs/factors/found.ipynb #60e09c73
+# %% ../../nbs/factors/found.ipynb #55803a83
 LEAST_NATS = 0.5
 
 
-def _informative(values: Tensor, nats: Tensor, known: Tensor) -> list[int]:
-    "The columns of `values` that hold enough `nats`, most first, and do not repeat the `known` ones."
+def _informative(start: Start) -> Tensor:
+    "The coordinates of `start` that hold enough nats, most first, and do not repeat the known columns."
+    values, nats = start.coordinates().values, start.assess()[1].mean(0)
     some, order = torch.randperm(len(values))[:2000], nats.argsort(descending=True).tolist()
-    known, used = jitter(known[some]), [i for i in order if nats[i] > LEAST_NATS or i == order[0]]
-    return [i for i in used if not (known.numel() and redundancy(values[some, i], known) > 0.5)]
+    known, used = (
+        jitter(start.evidence.known[some]),
+        [i for i in order if nats[i] > LEAST_NATS or i == order[0]],
+    )
+    return torch.tensor(
+        [i for i in used if not (known.numel() and redundancy(values[some, i], known) > 0.5)]
+    ).long()
+
+
+def _outcome(start: Start, pictures: Pictures | None, search: Search) -> Refined:
+    "What becomes of `start`. Its `kept` are the numbers of coordinates."
+    used = _informative(start)
+    if pictures is None or not len(used):
+        return Refined(used)
+    found = Coordinates(*(each[..., used] for each in start.coordinates(len(pictures.images))))
+    outcome = refined(found, pictures, search.steps, search.most)
+    return outcome._replace(kept=used[outcome.kept])
+
+# %% ../../nbs/factors/found.ipynb #b18cf968
+def _layers(encoder: nn.Sequential, centre: Tensor, scale: Tensor) -> list[Tensor]:
+    "Those of `encoder`, each with its biases as a last column. It reads `(inputs - centre) * scale`."
+    first, *rest = (torch.cat([x.weight, x.bias[:, None]], 1) for x in encoder if isinstance(x, nn.Linear))
+    first[:, :-1] *= scale
+    first[:, -1] -= first[:, :-1] @ centre
+    return [first, *rest]
+
+
+def _retrained(start: Start, inputs: Tensor, wanted: Coordinates, steps: int) -> list[Tensor]:
+    "The layers of the encoder of `start`, once it gives the coordinates `wanted` for `inputs`."
+    encoder, targets = deepcopy(start.teacher.encoder), embed(wanted).flatten(1)
+    scale = torch.cat([start.teacher.whitening, 0.5 / inputs[:, FEATURES:].std(0).clamp(min=1e-4)])
+    first, last = encoder.get_parameter("0.weight"), nn.Linear(128, targets.shape[1])
+    first.data, first.grad, encoder[-1] = functional.pad(first.data, (0, len(scale) - FEATURES)), None, last
+    centre = functional.pad(inputs[:, FEATURES:].mean(0), (FEATURES, 0))
+    hidden = encoder[:-1](inputs := (inputs - centre) * scale)
+    last.weight.copy_(slopes(hidden, targets).T)
+    last.bias.copy_(targets.mean(0) - last.weight @ hidden.mean(0))
+    regress(encoder, inputs, targets, steps)
+    return _layers(encoder, centre, scale)
 
 
 class Found(Fitted):
@@ -41,7 +84,7 @@ class Found(Fitted):
 
     error: Tensor
     columns: Tensor  # the rows of `Found.ROWS`, with an entry for each column
-    first: Tensor  # the three layers of the encoder, each with its biases as a last column
+    first: Tensor  # the three layers of the encoder
     second: Tensor
     last: Tensor
     ROWS = ("circular", "cut", "centre", "scale", "agreement")
@@ -50,29 +93,54 @@ class Found(Fitted):
         return self.columns[self.ROWS.index(row)]
 
     @torch.no_grad()
-    def fit(self, search: Search) -> None:
+    def fit(self, search: Search, images: Tensor | None = None) -> None:
+        "Keep the best start of `search`. It is refined if there are shrunk `images` for its first rows."
         best = search.starts[int(search.best)]
-        (values, circular), (self.error, kl), evidence = best.coordinates(), best.assess(), best.evidence
-        layers = [each for each in best.teacher.encoder if isinstance(each, nn.Linear)]
-        self.first, self.second, last = (torch.cat([each.weight, each.bias[:, None]], 1) for each in layers)
-        self.first[:, :-1] *= best.teacher.whitening
-        self.last = last.unflatten(0, (-1, MOST_COORDINATES))[:2, : len(circular)].clone()
+        pictures = None if images is None else Pictures(images, best.evidence.known[: len(images)])
+        (kept, changed, reads_statistics), inputs = _outcome(best, pictures, search), best.evidence.features
+        if pictures is None or changed is None:
+            self.first, self.second, last = _layers(
+                best.teacher.encoder, 0 * inputs[0], best.teacher.whitening
+            )
+            self.last, circular = (
+                last.unflatten(0, (-1, MOST_COORDINATES))[:2, kept],
+                best.teacher.circular[kept],
+            )
+        else:
+            inputs = torch.cat(
+                [inputs[: len(changed.values)], *[pictures.raw_statistics] * reads_statistics], 1
+            )
+            self.first, self.second, last = _retrained(best, inputs, changed, 5 * search.steps)
+            self.last, circular = last.unflatten(0, (2, -1)), changed.circular
 
-        cut = torch.stack([best_cut(each) for each in values.T])
-        values = torch.where(circular, (values - cut) % (2 * math.pi), values)
-        others = [agreement(values, each.coordinates().values) for each in search.starts if each is not best]
-        agreed = torch.stack(others).mean(0) if others else torch.full_like(cut, -1)
-        self.columns = torch.stack([circular, cut, values.mean(0), values.std(0).clamp(min=1e-6), agreed])
-        self.keep(_informative(values, kl.mean(0), evidence.known))
+        self.error, self.columns = best.assess()[0], torch.zeros(len(self.ROWS), len(circular))
+        self["circular"].copy_(circular)
+        for column, values in enumerate(self._raw(inputs).T):
+            self["cut"][column] = best_cut(values)
+        values = self._raw(inputs)
+        self["centre"].copy_(values.mean(0))
+        self["scale"].copy_((values - self["centre"]).square().mean(0).sqrt().clamp(min=1e-6))
+        others = [each for each in search.starts if each is not best]
+        theirs = [
+            (changed and _outcome(each, pictures, search).coordinates) or each.coordinates(len(values))
+            for each in others
+        ]
+        self["agreement"].copy_(
+            sum(agreement(values, x.values) for x in theirs) / len(theirs) if theirs else -1
+        )
 
     def keep(self, columns: list[int]) -> None:
         "Keep only these `columns`."
         self.columns, self.last = self.columns[:, columns], self.last[:, columns]
 
-    def forward(self, features: Tensor) -> Tensor:
+    def _raw(self, inputs: Tensor) -> Tensor:
         for layer in (self.first, self.second):
-            features = functional.silu(functional.linear(features, layer[:, :-1], layer[:, -1]))
-        along, across = (functional.linear(features, each[:, :-1], each[:, -1]) for each in self.last)
+            inputs = functional.silu(functional.linear(inputs, layer[:, :-1], layer[:, -1]))
+        along, across = (functional.linear(inputs, each[:, :-1], each[:, -1]) for each in self.last)
         turns = (torch.atan2(across, along) - self["cut"]) / (2 * math.pi)
-        values = torch.where(self["circular"] > 0, 2 * math.pi * (turns - turns.floor()), along)
-        return (values - self["centre"]) / self["scale"]
+        return torch.where(self["circular"] > 0, 2 * math.pi * (turns - turns.floor()), along)
+
+    def forward(self, features: Tensor, images: Tensor) -> Tensor:
+        if self.first.shape[1] > FEATURES + 1:
+            features = torch.cat([features, half_statistics(shrink(images)).sum(1)], 1)
+        return (self._raw(features) - self["centre"]) / self["scale"]

@@ -30,7 +30,7 @@ from ..features.reduced import Reduced
 from ..pose.frame import Frame
 from ..pose.polar import to_polar
 
-# %% ../../nbs/factors/given.ipynb #51f3ddca
+# %% ../../nbs/factors/given.ipynb #2b188000
 class Given(NamedTuple):
     "What is known of n images."
 
@@ -65,10 +65,10 @@ class Factors(nn.Module):
 
     def __init__(
         self, pose: tuple[str, ...] = (), likelihood: str = "gaussian", pilot: nn.Module | None = None,
-        described: Sequence[dict[str, Any]] = (),
+        described: Sequence[dict[str, Any]] = (), pose_from: str | int = "all",
     ):  # fmt: skip
         super().__init__()
-        self.frame, self.pilot = Frame(pose, likelihood) if pose else None, pilot
+        self.frame, self.pilot = Frame(pose, likelihood, pose_from) if pose else None, pilot
         self.features, self.directions, self.found = Features(pose), Directions(), Found()
         self.clusters, self.linear = Clusters(), Linear()
         self.described, self.reduced, self.attributes = described, Reduced(), Attributes()
@@ -135,8 +135,8 @@ class Factors(nn.Module):
             if known is not None:
                 return Given(images, known[:, :-1], known[:, -1].long(), centre, radius)
             features = self.features(images) if self.features.is_fitted else images
-            finders = (self.directions, features), (self.found, features), (self.linear, images)
-            columns = [finder(read) for finder, read in finders if finder.is_fitted]
+            finders = (self.directions, [features]), (self.found, [features, images]), (self.linear, [images])
+            columns = [finder(*read) for finder, read in finders if finder.is_fitted]
             if self.clusters.is_fitted:
                 cluster = self.clusters(features if self.pilot is None else self.pilot(images).chunk(2, 1)[0])
             return Given(images, torch.cat(columns, 1) if columns else centre[:, :0], cluster, centre, radius)

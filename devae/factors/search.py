@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Start', 'Search']
 
-# %% ../../nbs/factors/search.ipynb #3ce9c20c
+# %% ../../nbs/factors/search.ipynb #3f169a88
 from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
 
 from .coordinates import Coordinates, jitter, redundancy, unexplained, unmix_in_place
-from .graph import largest_factors, neighbour_weights, next_factors
+from .graph import joined_curves, largest_factors, neighbour_weights, next_factors
 from devae.factors.teacher import (
     MOST_COORDINATES,
     Evidence,
@@ -54,7 +54,7 @@ def _repeats_the_old(found: Coordinates, old: int) -> bool:
     new = found.values[:, old:][:, ~found.circular[old:]]
     return any(redundancy(values, places) > 0.25 for values in new.T)
 
-# %% ../../nbs/factors/search.ipynb #cdb5d7f0
+# %% ../../nbs/factors/search.ipynb #472baf0b
 class Start(nn.Module):
     "One attempt at the factors of `evidence`. `view` has a point for each landmark."
 
@@ -90,6 +90,14 @@ class Start(nn.Module):
             self.load_state_dict(before)
             self.state[2] = True
 
+    def clean(self, steps: int) -> None:
+        "A last round, which adds no coordinate."
+        landmarks = self.coordinates(len(self.view))
+        joined = joined_curves(landmarks)
+        count = self.state[0] = len(joined.circular)
+        targets = _unmixed(self.coordinates() if joined is landmarks else joined, most=count)
+        fit_teacher(self.teacher, self.evidence, targets, steps, last=True)
+
     @torch.no_grad()
     def assess(self) -> tuple[Tensor, Tensor]:
         "The teacher's squared error, and the KL (n, k) of its latents."
@@ -101,7 +109,7 @@ class Start(nn.Module):
         error, kl = self.assess()
         return teacher_loss(error, kl.sum(1, keepdim=True)).item()
 
-# %% ../../nbs/factors/search.ipynb #404d29cb
+# %% ../../nbs/factors/search.ipynb #5b9c1d32
 class Search(nn.Module):
     "Looks for up to `most` coordinates of `evidence` from several `starts`, with `steps` a round."
 
@@ -138,8 +146,7 @@ class Search(nn.Module):
                 if self.best < 0:
                     self.best.fill_(self.starts.index(min(self.starts, key=Start.loss)))
                 best = self.starts[self.best]
-                targets = _unmixed(best.coordinates(), most=self.most)
-                fit_teacher(best.teacher, best.evidence, targets, 4 * self.steps, last=True)
+                best.clean(4 * self.steps)
                 self.cleaned += 1
         self.rounds += 1
         return True

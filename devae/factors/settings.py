@@ -14,7 +14,7 @@ from ..core.errors import DevaeError
 from .clusters import cluster_count
 from ..pose.frame import pose_parts
 
-# %% ../../nbs/factors/settings.ipynb #f7473cb1
+# %% ../../nbs/factors/settings.ipynb #86299d0d
 def _column_names(name: str, value: Any) -> tuple[str, ...]:
     "`value` (a list of names, or text such as `plate,day`) as distinct names."
     names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
@@ -45,10 +45,17 @@ class FactorSettings:
     teacher_starts: int = setting(2, "How many times the search starts; the best is kept.", whole, most=8)
     teacher_steps: int = setting(300, "The training steps in each round of the search.", whole, most=10_000)
     features: tuple[str, ...] = setting(
-        ("auto",), "What the search reads: pixels, eigenimages, pretrained, or a model.", _feature_names
+        ("auto",),
+        "What the search reads: pixels, eigenimages, measurements, pretrained, or a model.",
+        _feature_names,
     )
     pose: tuple[str, ...] = setting(
         (), "Give the pose coordinates of its own: true, or some of shift, scale, angle and flip.", pose_parts
+    )
+    pose_from: str = setting(
+        "auto",
+        "What gives an object's place and size: outline, all, or a channel's name or number.",
+        lambda _, x: str(x),
     )
     clusters: int | str = setting(0, "A categorical latent with this many values, or 'auto'.", cluster_count)
     covariates: tuple[str, ...] = setting(

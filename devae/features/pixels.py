@@ -19,7 +19,7 @@ from .pca import principal_axes
 from ..pose.polar import SPOKES, midpoints
 from ..pose.registration import cell_areas
 
-# %% ../../nbs/features/pixels.ipynb #8293c2d3
+# %% ../../nbs/features/pixels.ipynb #186c3e2e
 SIDE = 32
 
 
@@ -34,10 +34,10 @@ def shrink(images: Tensor) -> Tensor:
 
 
 def blur(images: Tensor, sigma: float) -> Tensor:
-    "A Gaussian blur of shrunk `images`, with a standard deviation of `sigma` pixels."
-    places = torch.arange(SIDE, device=images.device, dtype=images.dtype)
-    weights = (-0.5 * ((places[:, None] - places) / sigma).square()).clamp(min=-30).softmax(1)
-    return weights @ images @ weights.T
+    "A Gaussian blur of `images`, with a standard deviation of `sigma` pixels."
+    places = (torch.arange(side, device=images.device, dtype=images.dtype) for side in images.shape[-2:])
+    down, across = ((-0.5 * ((x[:, None] - x) / sigma).square()).clamp(min=-30).softmax(1) for x in places)
+    return down @ images @ across.T
 
 # %% ../../nbs/features/pixels.ipynb #a300573a
 def cosines(images: Tensor) -> Tensor:

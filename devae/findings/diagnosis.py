@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Finding', 'with_one_next_step', 'check_overfitting', 'check_collapse', 'check_reconstruction', 'check_rotation',
-           'describe_labels', 'describe_search', 'describe_attributes', 'describe_stability']
+           'describe_labels', 'describe_search', 'describe_attributes', 'describe_measurements', 'describe_stability']
 
 # %% ../../nbs/findings/diagnosis.ipynb #9c0863cc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -116,7 +116,7 @@ def check_rotation(fractions: Sequence[float]) -> Iterator[Finding]:
             ("pose",),
         )
 
-# %% ../../nbs/findings/diagnosis.ipynb #73d6bc63
+# %% ../../nbs/findings/diagnosis.ipynb #3b9e169f
 def _some(items: Iterable[str]) -> str:
     listed = list(items)
     return ", ".join(listed[:8]) + f" and {len(listed) - 8:,} more" * (len(listed) > 8)
@@ -157,6 +157,12 @@ def describe_attributes(agreement: Mapping[str, float], features: Sequence[str])
     if doubtful := [name for name, value in agreement.items() if value < REPRODUCES]:
         problem += f" From {doubtful[0]} on, halves of the images do not give them again."
     return Finding(problem, terms=("search", "features"))
+
+
+def describe_measurements(titles: Mapping[str, str]) -> Finding:
+    "Which measurement each latent follows, from their `titles`, the strongest first."
+    pairs = _some(f"{latent} follows {title}" for latent, title in titles.items())
+    return Finding(f"By rank correlation with measurements, {pairs}.", terms=("features",))
 
 
 def describe_stability(reproduces: Mapping[str, bool], runs: int) -> Iterator[Finding]:

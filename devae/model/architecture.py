@@ -18,7 +18,7 @@ from .networks import NETWORKS
 from .polar_networks import PolarEncoder, polar_decoder
 from ..pose.polar import RINGS, SPOKES
 
-# %% ../../nbs/model/architecture.ipynb #2a0df5e2
+# %% ../../nbs/model/architecture.ipynb #e2dd73b8
 @dataclass(frozen=True)
 class Architecture:
     "The shape of a model, for images of `shape` (C, H, W)."
@@ -33,6 +33,7 @@ class Architecture:
     bottleneck: str = "gaussian"
     bottleneck_options: dict[str, Any] = field(default_factory=dict, hash=False)  # its keyword arguments
     pose: tuple[str, ...] = ()  # the parts of the pose that are coordinates of their own
+    pose_from: str | int = "all"  # what gives the place and the size: see `Frame`
     clustered: bool = False  # whether there may be a categorical latent
     covariates: tuple[dict[str, Any], ...] = field(default=(), hash=False)  # those that the decoder is given
     features: tuple[dict[str, Any], ...] = field(default=(), hash=False)  # none if the finders read pixels
@@ -54,7 +55,7 @@ class Architecture:
         "Finders that are still to be fitted or loaded."
         with seeded(0):
             pilot = self.networks(20, 20)[0].requires_grad_(False) if self.pilot else None
-        return Factors(self.pose, self.likelihood, pilot, self.features)
+        return Factors(self.pose, self.likelihood, pilot, self.features, self.pose_from)
 
     def without_vae(self, factors: Factors) -> "Architecture":
         "That of the model whose code is the columns of `factors`."
@@ -65,6 +66,7 @@ class Architecture:
             "",
             self.likelihood,
             pose=self.pose,
+            pose_from=self.pose_from,
             clustered=self.clustered,
             features=self.features,
         )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PARTS', 'pose_parts', 'Frame']
 
-# %% ../../nbs/pose/frame.ipynb #65e42968
+# %% ../../nbs/pose/frame.ipynb #21156e48
 import math
 from typing import Any
 
@@ -15,7 +15,7 @@ from torch.nn.functional import softplus
 
 from ..core.checks import choice
 from ..core.errors import DevaeError
-from .moments import foreground, has_object, locate
+from .moments import foreground, has_object, locate, outline
 from .polar import REACH, to_polar
 from .registration import best_pose, cell_areas, errors_by_pose, turned_back
 
@@ -34,19 +34,30 @@ def pose_parts(name: str, value: Any) -> tuple[str, ...]:
     named = {choice(f"part of {name}", part, PARTS) for part in value}
     return tuple(part for part in PARTS if part in named)
 
-# %% ../../nbs/pose/frame.ipynb #7fa2a8ab
+# %% ../../nbs/pose/frame.ipynb #0e0071f7
 class Frame(nn.Module):
-    "Takes the `parts` of the pose out of images. Call `fit` first."
+    """Takes the `parts` of the pose out of images. Call `fit` first.
+
+    The place and the size come from a `source`: "all" channels, the "outline", or one channel's number.
+    """
 
     typical_radius: Tensor
     fixed_radius: Tensor
     variance: Tensor
+    widening: Tensor  # one channel may show only the middle of the object, and the frame must hold all of it
 
-    def __init__(self, parts: tuple[str, ...], likelihood: str) -> None:
+    def __init__(self, parts: tuple[str, ...], likelihood: str, source: str | int = "all") -> None:
         super().__init__()
-        self.parts, self.likelihood = parts, likelihood
+        self.parts, self.likelihood, self.source = parts, likelihood, source
         for name in ("typical_radius", "fixed_radius", "variance"):
             self.register_buffer(name, torch.ones(()))
+        self.register_buffer("widening", torch.ones(()), persistent=isinstance(source, int))
+
+    def _locate(self, images: Tensor, source: str | int) -> tuple[Tensor, Tensor, Tensor]:
+        weights, background = foreground(images)
+        if source != "all":
+            weights = foreground(images[:, [source]])[0] if isinstance(source, int) else outline(images)[:, 0]
+        return background, *locate(weights, centred="shift" not in self.parts)
 
     def fit(self, images: Tensor) -> None:
         "Measure a sample of the training images."
@@ -55,16 +66,24 @@ class Frame(nn.Module):
                 f"pose needs one object on a plain ground, and only {fraction:.0%} of the images have that. "
                 "For textures and whole scenes, leave pose out. For many objects in one picture, pass masks."
             )
-        _, radii = locate(foreground(images)[0], centred="shift" not in self.parts)
+        radii = self._locate(images, self.source)[2]
+        if isinstance(self.source, int):
+            self.widening.copy_(
+                (0.7 * self._locate(images, "outline")[2] / radii).quantile(0.95).clamp(min=1)
+            )
+        radii = radii * self.widening
         self.fixed_radius.copy_(radii.quantile(0.95).clamp(max=images.shape[-1] / math.sqrt(2) / REACH))
         self.typical_radius.copy_(radii.median() if "scale" in self.parts else self.fixed_radius)
         self.variance.copy_(images.var(0, correction=0).sum().clamp(min=1e-4))
 
     def find(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         "Each image's background, and the centre and the radius of its polar image."
-        weights, background = foreground(images)
-        centre, radius = locate(weights, centred="shift" not in self.parts)
-        return background, centre, radius if "scale" in self.parts else self.fixed_radius.expand_as(radius)
+        background, centre, radius = self._locate(images, self.source)
+        return (
+            background,
+            centre,
+            radius * self.widening if "scale" in self.parts else self.fixed_radius.expand_as(radius),
+        )
 
     def forward(self, images: Tensor) -> Tensor:
         return to_polar(images, *self.find(images))

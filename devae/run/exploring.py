@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #c88a5895
+# %% ../../nbs/run/exploring.ipynb #c7b9caf7
 import os
 import re
 import tempfile
@@ -28,7 +28,7 @@ from ..data.readers.registry import image_suffixes
 from .browsing import Gallery
 from .codes import codes_of, has_stored_codes
 from .evaluation import example_images
-from .figures import as_batch, describe_latents, ranked_examples
+from .figures import as_batch, describe_latents, look, ranked_examples
 from .identity import preparation_of
 from .searching import nearest_rows, outlier_rows
 from .seeds import unstable_latents
@@ -89,7 +89,7 @@ def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[
     note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
     return gallery.images(codes.rows[points]), captions, note
 
-# %% ../../nbs/run/exploring.ipynb #69137123
+# %% ../../nbs/run/exploring.ipynb #a3428005
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
@@ -109,7 +109,7 @@ class RunAdapter:
         self.told: dict[str, Any] = {}
         self.coordinates: Sequence[str] = run.model.coordinates
         self.ends = run.model.traversal_ends()
-        self.has_decoder = run.model.has_decoder
+        self.has_decoder, self.merged = run.model.has_decoder, look(run).merged
         self.shows_ends = bool(run.record.architecture.features) and not self._gallery().missing
         self.start: Tensor | None = None
         self.remark = "" if run.model.has_decoder else self._gallery().missing

@@ -33,11 +33,11 @@ from .relabelling import has_labels, labels_differ, with_labels_of
 from ..store.folder import Checkpoint, RunFolder
 from ..store.record import FORMAT, DataRecord, Record, seal_of
 
-# %% ../../nbs/run/identity.ipynb #fbc9356c
+# %% ../../nbs/run/identity.ipynb #3ad38c08
 def describe_data(data: Dataset) -> DataRecord:
     "What a run records of `data`."
     unlabelled = DataRecord(data.name, len(data), data.digest, "", {}, [], [], data.preparation.to_dict())
-    return with_labels_of(unlabelled, data)
+    return with_labels_of(replace(unlabelled, imaging=data.imaging), data)
 
 
 def chosen_intensities(recorded: DataRecord) -> str:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['names_and_tables', 'train']
 
-# %% ../../nbs/run/launch.ipynb #3b2fb514
+# %% ../../nbs/run/launch.ipynb #60abc5ae
 import inspect
 import os
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ from ..core.checks import choice, whole
 from ..core.errors import DevaeError, note
 from ..core.files import WriteError, is_shipped, user_path
 from ..data.dataset import Dataset
-from ..data.new_images import as_trained
+from ..data.new_images import as_read_by, as_trained
 from ..data.sources import find_path, load_data
 from .codes import stores_codes
 from .evaluation import example_images
@@ -43,7 +43,7 @@ from ..training.devices import environment, memory_kept, pick_device
 from ..training.memory import memory_errors
 from ..views.live import LiveCurves, brief_interrupts, in_notebook
 
-# %% ../../nbs/run/launch.ipynb #29544fda
+# %% ../../nbs/run/launch.ipynb #2971e651
 def _take_up(
     folder: RunFolder, wanted: Record, data: Dataset, device: torch.device, notes: list[str]
 ) -> tuple[Record, Dataset]:
@@ -69,12 +69,13 @@ def _take_up(
         ]:
             note(message)
     folder.remove("scores.json")  # so that a run which is killed before they are back counts as incomplete
-    folder.write_record(record := replace(record, data=with_labels_of(record.data, data)))
+    described = replace(record.data, imaging=data.imaging) if data.imaging.names else record.data
+    folder.write_record(record := replace(record, data=with_labels_of(described, data)))
     if not folder.has("weights.safetensors"):
         folder.write_examples(example_images(data))
     return record, data
 
-# %% ../../nbs/run/launch.ipynb #de351b31
+# %% ../../nbs/run/launch.ipynb #2b9eaf21
 def _needs_new_results(folder: RunFolder, wanted: Record, data: Dataset, held: ExitStack) -> bool:
     "Whether the finished run is to be scored again. If so, `held` holds its folder."
     stored = require_same(folder, wanted)
@@ -83,10 +84,17 @@ def _needs_new_results(folder: RunFolder, wanted: Record, data: Dataset, held: E
         note(f"It keeps settings that the recipe no longer gives: {differing}.")
     relabelled = labels_differ(stored.data, data)
     outdated = has_labels(data) if relabelled else stores_codes(data) and not folder.has("codes.safetensors")
-    if outdated and not is_shipped(folder.path):
+    renamed = data.imaging.names not in ((), stored.data.imaging.names)
+    if (outdated or renamed) and not is_shipped(folder.path):
         with suppress(WriteError):
             held.enter_context(folder.claim())
-            note("Its labels have changed, so it is scored again." if relabelled else "Storing its codes.")
+            note(
+                "Its labels have changed, so it is scored again."
+                if relabelled
+                else "Storing its codes."
+                if outdated
+                else "Its channels get the new names."
+            )
             return True
     return False
 
@@ -146,7 +154,7 @@ def _results_stage(folder: RunFolder, own: dict[str, Any], data: Dataset) -> Run
         note(str(finding))
     return run
 
-# %% ../../nbs/run/launch.ipynb #69bd5765
+# %% ../../nbs/run/launch.ipynb #29d7687e
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -158,7 +166,7 @@ def names_and_tables(features: Any, data: Any) -> tuple[list[str] | None, list[A
     for each in features if is_list else ["auto" if features is None else features]:
         is_text = isinstance(each, str | os.PathLike)
         if is_text and (
-            each in ("auto", "pixels", "eigenimages", "pretrained", "table")
+            each in ("auto", "pixels", "eigenimages", "measurements", "pretrained", "table")
             or not ((found := find_path(each)) and found[0].is_file())
         ):
             if Path(each).suffix.lower() in (".csv", ".tsv", ".parquet", ".h5ad", ".npy") and not found:
@@ -200,7 +208,7 @@ def _checked_callback(on_step: Callback) -> Callback:
         raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.") from error
     return on_step
 
-# %% ../../nbs/run/launch.ipynb #8e36b7ba
+# %% ../../nbs/run/launch.ipynb #92a9c483
 @memory_errors("to prepare the run", "Close other programs, or choose a smaller size or fewer latents.")
 def train(
     data: Any = "sprites",
@@ -217,6 +225,7 @@ def train(
     fit: str = "crop",
     axes: str | None = None,
     channels: str | Sequence[str] | None = None,
+    channel_names: str | Sequence[str] | None = None,
     intensity_range: Any = None,
     stretch: str | None = None,
     per_image: bool | None = None,
@@ -238,9 +247,9 @@ def train(
     The same call resumes an interrupted run. If `out` holds the finished run, that is returned.
     `until="codes"` ends before the VAE, and the same call without it goes on.
     The options from `labels` to `per_image` are those of `load_data`.
-    `features` are what the factors are found in: "pixels", "eigenimages", "pretrained", a vision model's name
-    on Hugging Face or its folder, a table as for `load_data`, or a list of these. "auto" chooses from the
-    images. A model's features are computed on `device`, or on the Dask cluster at `scheduler`.
+    `features` are what the factors are found in: "pixels", "eigenimages", "measurements", "pretrained", a
+    vision model's name on Hugging Face or its folder, a table as for `load_data`, or a list of these. "auto"
+    chooses from the images. A model's features are computed on `device`, or on the Dask cluster `scheduler`.
 
     `pose` gives the objects' pose coordinates of its own: True, or some of "shift", "scale", "angle" and
     "flip". `clusters` adds a categorical latent: a number of values, or "auto".
@@ -274,9 +283,12 @@ def train(
         features=tables[0] if len(tables) == 1 else tables or None,
         size=size,
         fit=fit,
+        channel_names=channel_names,
         **reading,
     )
-    wanted, notes = plan(data, resolved, seed, where, own, start, wants_codes, _begun_in(out))
+    if earlier := _begun_in(out):
+        data = as_read_by(data, preparation_of(earlier.data), earlier.data.digest)
+    wanted, notes = plan(data, resolved, seed, where, own, start, wants_codes, earlier)
     with brief_interrupts(), memory_kept(), ExitStack() as held:
         folder = held.enter_context(claim_any_folder(wanted)) if out is None else RunFolder(out)
         if out is None:

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['MOST_MAPPED', 'card_of', 'notebook_card', 'report_path', 'write_report']
 
-# %% ../../nbs/run/reporting.ipynb #40b573d5
+# %% ../../nbs/run/reporting.ipynb #ee3d8e06
 def _facts(run: Run, scores: Mapping[str, Any]) -> str:
     facts = [run.progress, *([f"MIG {scores['mig']:.2f}"] if "mig" in scores else [])]
     if "reconstruction" in scores:
@@ -64,7 +64,10 @@ def _animations(run: Run, most: int, compact: bool) -> Iterator[tuple[str, bytes
             captions(titles, run.model.coordinates)[latent]
             + " (not reproduced)" * unstable_latents(run)[latent]
         )
-        yield caption, gif(frames, min(height, 128 * height // max(height, width)), colours)
+        yield (
+            caption,
+            gif(figures.look(run).merged(frames), min(height, 128 * height // max(height, width)), colours),
+        )
 
 
 def card_of(run: Run, scores: Mapping[str, Any], most: int = 24, compact: bool = False) -> Card:
@@ -143,7 +146,7 @@ def _reconstructions(run: Run) -> Iterator[Section]:
     with suppress(DevaeError):  # a run that is shared without any image
         yield Section("Reconstructions", text, [figures.plot_reconstructions(run).png()], table)
 
-# %% ../../nbs/run/reporting.ipynb #a6d49bfa
+# %% ../../nbs/run/reporting.ipynb #1d1b5856
 MOST_MAPPED = 2000
 
 
@@ -155,7 +158,9 @@ def _map(run: Run) -> Iterator[Section]:
         yield Section("Map", f"There is no map, because this run has not stored its codes. {error}")
         return
     for part in (slice(start, start + 64) for start in range(0, len(codes), 64)):
-        images += thumbnails(gallery.images(codes.rows[part]), codes.names[part].tolist(), 48)
+        images += thumbnails(
+            figures.look(run).merged(gallery.images(codes.rows[part])), codes.names[part].tolist(), 48
+        )
     table = csv_cells(gallery.table(range(len(codes)), MOST_COLUMNS))
     text = (
         "Each point is an image. On the axes “map 1” and “map 2”, images with similar codes lie close "

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #e02c3594
+# %% ../../nbs/run/trained.ipynb #9606947f
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -33,7 +33,7 @@ from .browsing import plot_map
 from .codes import as_table, codes_of, decode, encode, has_stored_codes
 from .evaluation import CHEAP, evaluate, example_images, invariance_table, scored_indices
 from .exporting import write_onnx
-from .findings import associations_of
+from .findings import associations_of, latent_titles
 from .identity import checked_record, preparation_of, reopen, was_edited
 from .loading import checked_scores, restore_model
 from .relabelling import follow_labels, use_labels
@@ -62,7 +62,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #b7894346
+# %% ../../nbs/run/trained.ipynb #e2c4577e
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -125,6 +125,13 @@ class Run:
     @property
     def names(self) -> list[str]:
         return self.naming.all()
+
+    @property
+    @_uses_model
+    def titles(self) -> dict[str, str]:
+        "By name, the measurement or the label that each latent follows, for those that follow one."
+        pairs = zip(self.names[: self.naming.latents], latent_titles(self), strict=False)
+        return {name: title for name, title in pairs if title}
 
     @property
     @_uses_model
@@ -316,7 +323,7 @@ class Run:
 
     @_uses_model
     def plot_traversals(self, *, image: Any = None, space: int = 0, channels: Any = None) -> Picture:
-        """Each active latent moved from -2 to 2, from `image` or a typical one, in up to three `channels`.
+        """Each active latent moved from -2 to 2, from `image` or a typical one, in up to six `channels`.
 
         A quantised latent moves over all its values. A run without a decoder shows real images.
         """

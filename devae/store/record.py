@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'DataRecord', 'Record', 'write_record', 'seal_of', 'read_record']
 
-# %% ../../nbs/store/record.ipynb #e18617a2
+# %% ../../nbs/store/record.ipynb #7b02b062
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
@@ -18,6 +18,7 @@ from pydantic import Field, StrictFloat, StrictInt
 from ..core.checks import validated, whole
 from ..core.errors import DevaeError
 from ..core.files import write_json
+from ..data.imaging import Imaging
 from ..model.ablations import LINKS
 from ..model.architecture import Architecture
 from ..model.bottleneck import BOTTLENECKS
@@ -27,7 +28,7 @@ from ..model.networks import NETWORKS
 from ..pose.frame import pose_parts
 from .upgrade import upgraded_record
 
-# %% ../../nbs/store/record.ipynb #75f27030
+# %% ../../nbs/store/record.ipynb #e22f5759
 FORMAT = 4
 
 
@@ -46,6 +47,7 @@ class DataRecord:
     table_digest: str = ""  # of every label as it was given; empty if an earlier release wrote the record
     labels_stamp: str = ""  # changes when the file that holds the labels is written
     labels_in_memory: bool = False
+    imaging: Imaging = field(default_factory=Imaging)
 
 
 @dataclass(frozen=True)
@@ -80,18 +82,25 @@ def seal_of(record: Record) -> str:
         json.dumps([*shaping, record.data.preparation], sort_keys=True).encode()
     ).hexdigest()
 
-# %% ../../nbs/store/record.ipynb #b54561b7
+# %% ../../nbs/store/record.ipynb #aae72ad6
 def _check(record: Record) -> None:
     "Refuse what has the right types, but makes no sense."
     architecture, settings = record.architecture, record.settings
     NETWORKS[architecture.network], LIKELIHOODS[architecture.likelihood], LINKS[architecture.link]
     BOTTLENECKS[architecture.bottleneck], pose_parts("pose", architecture.pose)
+    if architecture.pose_from not in ("all", "outline", *range(architecture.shape[0])):
+        raise ValueError("pose_from names no channel")
     if architecture.bottleneck == "codebook":
         whole(
             "codebook_size", architecture.bottleneck_options["codebook_size"], least=2, most=LARGEST_CODEBOOK
         )
     for each in architecture.features:
-        needed = {"network": ("revision", "side", "mean", "std"), "table": ("columns",), "eigenimages": ()}
+        needed = {
+            "network": ("revision", "side", "mean", "std"),
+            "table": ("columns",),
+            "eigenimages": ("pose",),
+            "measurements": ("pose",),
+        }
         itemgetter("name", "checksum", *needed[each["kind"]])(each)
     for each in architecture.covariates:
         validated(

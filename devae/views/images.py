@@ -6,15 +6,15 @@
 __all__ = ['SAMPLE_COUNT', 'summary_html', 'sheet_length', 'plot_contact_sheet', 'plot_reconstructions', 'plot_samples',
            'plot_clusters']
 
-# %% ../../nbs/views/images.ipynb #3b5c926d
+# %% ../../nbs/views/images.ipynb #898a940e
 from collections.abc import Mapping, Sequence
 from html import escape
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from .canvas import Picture, data_uri, in_colour, mosaic, plot_grid, png
+from .canvas import Picture, data_uri, mosaic, plot_grid, png
+from .stains import PLAIN, Look
 
 # %% ../../nbs/views/images.ipynb #1bb41c36
 def _views(images: Tensor) -> list[Tensor]:
@@ -32,13 +32,13 @@ def summary_html(name: str, lines: Mapping[str, str], remarks: Sequence[str], im
     listed = f"<ul>{notes}</ul>" if notes else ""
     return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(name)}</b>{facts}{strips}{listed}</div>'
 
-# %% ../../nbs/views/images.ipynb #b9476a07
+# %% ../../nbs/views/images.ipynb #a1e06bb7
 def sheet_length(channels: int) -> int:
     "How many images a contact sheet has room for."
     return 8 * (5 if channels in (1, 3) else max(1, 6 // channels))
 
 
-def plot_contact_sheet(images: Tensor, names: Sequence[str]) -> Picture:
+def plot_contact_sheet(images: Tensor, names: Sequence[str], channels: Sequence[str] = ()) -> Picture:
     "`images` (n, C, H, W) in rows of eight."
     views, (height, width) = _views(images), images.shape[2:]
     rows = len(views) * -(-len(images) // 8)
@@ -50,34 +50,35 @@ def plot_contact_sheet(images: Tensor, names: Sequence[str]) -> Picture:
         for channel, view in enumerate(views):
             axis = axes[position // 8 * len(views) + channel, position % 8]
             axis.imshow(mosaic(view[None, position : position + 1]), interpolation="nearest")
-            title = f"channel {channel}" if channel else name if len(name) <= 20 else f"…{name[-19:]}"
+            about = (channels[channel] if channels else f"channel {channel}") if channel else name
+            title = about if len(about) <= 20 else f"…{about[-19:]}"
             axis.set_title(title, fontsize=7, parse_math=False, usetex=False)
             axis.set(xticks=[], yticks=[], visible=True)
     return picture
 
-# %% ../../nbs/views/images.ipynb #39ab320a
+# %% ../../nbs/views/images.ipynb #3bb724fe
 def plot_reconstructions(
-    images: Tensor, reconstructions: Sequence[Tensor], channels: Any = None, title: str = ""
+    images: Tensor, reconstructions: Sequence[Tensor], look: Look = PLAIN, title: str = ""
 ) -> Picture:
     "`images` (n, C, H, W) in a row, and under them their `reconstructions` from each latent space."
     left = ["data", *(f"space {space}" for space in range(len(reconstructions)))]
-    return plot_grid(in_colour(torch.stack([images, *reconstructions]), channels), left=left, title=title)
+    return plot_grid(look.select(torch.stack([images, *reconstructions])), look, left=left, title=title)
 
-# %% ../../nbs/views/images.ipynb #4b673f5e
+# %% ../../nbs/views/images.ipynb #95b1fc04
 SAMPLE_COUNT = 32
 
 
-def plot_samples(images: Tensor, channels: Any = None) -> Picture:
+def plot_samples(images: Tensor, look: Look = PLAIN) -> Picture:
     "`SAMPLE_COUNT` decoded samples of the prior, in rows of eight."
-    return plot_grid(in_colour(images, channels).unflatten(0, (-1, 8)), title="Random samples")
+    return plot_grid(look.select(images).unflatten(0, (-1, 8)), look, title="Random samples")
 
-# %% ../../nbs/views/images.ipynb #d49bddfa
-def plot_clusters(centres: Tensor, images: Tensor, clusters: Tensor, channels: Any = None) -> Picture:
+# %% ../../nbs/views/images.ipynb #d0a73897
+def plot_clusters(centres: Tensor, images: Tensor, clusters: Tensor, look: Look = PLAIN) -> Picture:
     "Each cluster's decoded centre, and up to eight of those `images` whose entry in `clusters` names it."
-    grid, left = centres.new_ones(len(centres), 9, 3, *centres.shape[2:]), []
+    grid, left = centres.new_ones(len(centres), 9, *look.select(centres).shape[1:]), []
     for cluster, centre in enumerate(centres):
         members = images[clusters == cluster]
-        row = in_colour(torch.cat([centre[None], members[:8]]), channels)
+        row = look.select(torch.cat([centre[None], members[:8]]))
         grid[cluster, : len(row)] = row
         left.append(f"{cluster} ({len(members) / len(images):.0%})")
-    return plot_grid(grid, top=["centre", "members"], left=left)
+    return plot_grid(grid, look, top=["centre", "members"], left=left)

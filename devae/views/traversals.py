@@ -6,15 +6,15 @@
 __all__ = ['Decode', 'MOST_SHOWN', 'traverse', 'stretched', 'by_kl', 'identifiers', 'captions', 'shown_latents',
            'plot_traversals', 'plot_ends']
 
-# %% ../../nbs/views/traversals.ipynb #f25d2bac
+# %% ../../nbs/views/traversals.ipynb #ca0f31a8
 from collections.abc import Callable, Sequence
 from textwrap import fill
-from typing import Any
 
 import torch
 from torch import Tensor
 
-from .canvas import Picture, in_colour, mosaic, plot_grid
+from .canvas import Picture, mosaic, plot_grid
+from .stains import PLAIN, Look
 
 # %% ../../nbs/views/traversals.ipynb #8a26c6a5
 Decode = Callable[[Tensor], Tensor]
@@ -62,7 +62,7 @@ def shown_latents(kl: Sequence[float], active: Sequence[bool]) -> list[int]:
     named = [latent for latent in shown if kl[latent] == 0][-6:]
     return [latent for latent in shown if kl[latent]][: MOST_SHOWN - len(named)] + named or by_kl(kl)[:3]
 
-# %% ../../nbs/views/traversals.ipynb #c9c97482
+# %% ../../nbs/views/traversals.ipynb #2448a640
 @torch.no_grad()
 def plot_traversals(
     decode: Decode,
@@ -70,7 +70,7 @@ def plot_traversals(
     kl: Sequence[float],
     active: Sequence[bool],
     titles: Sequence[str] = (),
-    channels: Any = None,
+    look: Look = PLAIN,
     ends: Tensor | None = None,
     coordinates: Sequence[str] = (),
     title: str = "",
@@ -78,9 +78,7 @@ def plot_traversals(
     "A column of images for each active latent, starting from `code`."
     latents, values = shown_latents(kl, active), torch.linspace(-2, 2, 7)
     # A column at a time, so that images with many channels are never all in memory.
-    columns = [
-        in_colour(traverse(decode, code, [i], stretched(values, ends, [i])), channels) for i in latents
-    ]
+    columns = [look.select(traverse(decode, code, [i], stretched(values, ends, [i]))) for i in latents]
     names = identifiers(len(kl), coordinates)
     top = [
         f"{fill(titles[i].replace('_', ' '), 13, max_lines=3, placeholder='…')}\n{names[i]}".strip()
@@ -91,24 +89,36 @@ def plot_traversals(
     numbers = [f"{value:.1f}" for value in values.round(decimals=3) + 0]
     left = numbers if ends is None else ["lowest", *[""] * 5, "highest"]
     return plot_grid(
-        torch.cat(columns, dim=1), top=top, left=left, title=title if any(active) else "No latent is active"
+        torch.cat(columns, dim=1),
+        look,
+        top=top,
+        left=left,
+        title=title if any(active) else "No latent is active",
     )
 
-# %% ../../nbs/views/traversals.ipynb #a50a9ea8
+# %% ../../nbs/views/traversals.ipynb #0f43d806
 def plot_ends(
-    lowest: Tensor, highest: Tensor, decoded: Tensor | None, titles: Sequence[str], channels: Any = None
+    lowest: Tensor, highest: Tensor, decoded: Tensor | None, titles: Sequence[str], look: Look = PLAIN
 ) -> Picture:
-    "A row for each of `titles`. Each tensor is (factors, n, C, H, W), in rising order of the factor."
+    "A row for each of `titles`. Each tensor (factors, n, C, H, W) rises with the factor, and is selected."
     parts = {"lowest": lowest, **({} if decoded is None else {"decoded": decoded}), "highest": highest}
-    strips = [mosaic(in_colour(images, channels)) for images in parts.values()]
-    height, widths = len(strips[0]), [strip.shape[1] for strip in strips]
-    picture = Picture(11, min(9.5 * height / sum(widths), 1.6 * len(titles)) + 0.4)
-    axes = picture.subplots(1, len(parts), sharey=True, width_ratios=widths)
-    for axis, strip, heading in zip(axes, strips, parts, strict=True):
+    panels = zip(*(look.panels(images) for images in parts.values()), strict=True)
+    strips = [
+        (f"{name}\n{part}".strip(), mosaic(images))
+        for panel in panels
+        for part, (name, images) in zip(parts, panel, strict=True)
+    ]
+    height, widths = len(strips[0][1]), [strip.shape[1] for _, strip in strips]
+    room, margins = 9.5 * max(1, len(strips) / 7), 0.4 + 0.5 * bool(look.names) + 0.3 * bool(look.pixel_size)
+    picture = Picture(room + 1.5, min(room * height / sum(widths), 1.6 * len(titles)) + margins)
+    axes = picture.subplots(1, len(strips), sharey=True, width_ratios=widths)
+    for axis, (heading, strip) in zip(axes, strips, strict=True):
         axis.imshow(strip)
-        axis.set(title=heading, xticks=[], frame_on=False)
+        axis.set(xticks=[], frame_on=False)
+        axis.set_title(heading, fontsize=10, parse_math=False, usetex=False)
         axis.tick_params(length=0, labelsize=8)
-    labels = [fill(title.replace("_", " "), 18, max_lines=3, placeholder="…") for title in titles]
+    labels = [fill(title.replace("_", " "), 22, max_lines=3, placeholder="…") for title in titles]
     places = [(row + 0.5) * height / len(titles) for row in range(len(titles))]
     axes[0].set_yticks(places, labels, parse_math=False, usetex=False)
+    look.annotate(picture, axes[0], lowest.shape[-1])
     return picture

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['read_objects']
 
-# %% ../../../nbs/data/objects/collecting.ipynb #0e116a1d
+# %% ../../../nbs/data/objects/collecting.ipynb #cffb408a
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, dataclass, field
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,11 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
-from ..cache import as_rows, buffer_contents, new_buffer, write_rows
+from ..cache import Metadata, cached_rows, room_in, stamp, uncached_rows, write_rows
 from ..dataset import AsRead, Dataset, Objects, Rows
+from ..imaging import Imaging, shared_by
 from .crops import background, cut, fit_window, regions
-from .fields import Field, open_fields
+from .fields import Field, Stored, open_fields
 from .masks import binary_level, components
 from ..preparation import PreparationOptions, prepare
 from ..ranges import white_level
@@ -41,7 +43,7 @@ def _binary_levels(fields: Sequence[Field]) -> tuple[int, ...]:
 def _progress(fields: Sequence[Field], title: str) -> Iterator[Field]:
     return iter(tqdm(fields, desc=title, unit=" fields", delay=1, mininterval=1, leave=False))
 
-# %% ../../../nbs/data/objects/collecting.ipynb #f497d826
+# %% ../../../nbs/data/objects/collecting.ipynb #b989d35a
 @dataclass
 class _Survey:
     objects: list[tuple[int, int]] = field(default_factory=list)  # each one's field and number
@@ -49,6 +51,7 @@ class _Survey:
     at_edge: int = 0
     binary: set[Field] = field(default_factory=set)
     formats: Counter[tuple[int, str]] = field(default_factory=Counter)
+    imaging: set[Imaging] = field(default_factory=set)
 
 
 def _survey(fields: Sequence[Field]) -> _Survey:
@@ -58,7 +61,9 @@ def _survey(fields: Sequence[Field]) -> _Survey:
             if binary_level(labels := each.labels()) in levels:
                 labels = components(labels)
                 found.binary.add(each)
-            found.formats[each.format(labels.shape)] += 1
+            channels, depth, imaging = each.format(labels.shape)
+            found.formats[channels, depth] += 1
+            found.imaging.add(imaging)
             for region in regions(labels):
                 found.objects.append((position, region.number))
                 found.radii.append(region.radius)
@@ -67,12 +72,36 @@ def _survey(fields: Sequence[Field]) -> _Survey:
         raise DevaeError("The masks hold no object: every pixel is 0. Check the segmentation.")
     return found
 
-# %% ../../../nbs/data/objects/collecting.ipynb #02476003
+# %% ../../../nbs/data/objects/collecting.ipynb #d00de658
+def _names(fields: Sequence[Field], objects: Sequence[tuple[int, int]]) -> tuple[str, ...]:
+    return tuple(f"{fields[position].name}#{number}" for position, number in objects)
+
+
+def _remarks(fields: Sequence[Field], found: _Survey, names: Sequence[str], window: int) -> Iterator[str]:
+    if found.binary:
+        yield f"{len(found.binary):,} mask(s) are binary, so each connected part counts as one object."
+    used = {position for position, _ in found.objects}
+    if empty := [each.name for position, each in enumerate(fields) if position not in used]:
+        yield f"{len(empty):,} field(s) have no object: {first_few(empty)}"
+    if found.at_edge:
+        yield f"{found.at_edge:,} of {len(names):,} objects touch the edge of their field. They are kept."
+    if large := [name for name, radius in zip(names, found.radii, strict=True) if 2 * radius + 1 > window]:
+        yield (
+            f"{len(large):,} of {len(names):,} objects are too large for the window of {window:,} pixels, "
+            f"and may be cut off: {first_few(large)}"
+        )
+
+# %% ../../../nbs/data/objects/collecting.ipynb #0951e690
 def _cut_all(
-    fields: Sequence[Field], found: _Survey, window: int, size: int, channels: int | None
-) -> tuple[Rows, int]:
-    "The crops, and a checksum of the fields."
-    common, depth = common_format(found.formats)
+    fields: Sequence[Field],
+    window: int | None,
+    size: int,
+    channels: int | None,
+    output: Callable[[int], BinaryIO],
+) -> Metadata:
+    "Write the crops to the file `output(nbytes)`, and return all that is known of them."
+    found = _survey(fields)
+    window, (common, depth) = window or fit_window(found.radii), common_format(found.formats)
     shape, values, checksum = (channels or common, size, size), ValueRange(), 0
 
     def rows() -> Iterator[NDArray[Any]]:
@@ -80,7 +109,7 @@ def _cut_all(
         for each in _progress(fields, "Cutting out objects"):
             with each.named_in_errors():
                 labels = components(each.labels()) if each in found.binary else each.labels()
-                image = np.ascontiguousarray(each.pixels(labels.shape))
+                image = np.ascontiguousarray(each.pixels(labels.shape, channels))
                 checksum = zlib.crc32(labels.tobytes(), zlib.crc32(image.data, checksum))
                 ground = background(image, labels)
                 for region in regions(labels):
@@ -90,28 +119,24 @@ def _cut_all(
                     yield values.update(at_depth(crop, depth))
 
     template = Rows(np.empty((0, shape[0] * size**2), depth), shape)
-    with new_buffer(len(found.objects) * template.rows.shape[1] * template.rows.itemsize) as buffer:
-        metadata = write_rows(buffer, template, rows())
-        white = white_level(values.low, values.high, np.dtype(depth))
-        metadata |= {"white": white, "two_levels": values.distinct <= {0, white}}
-        return as_rows(buffer_contents(buffer), metadata), checksum
+    file = output(len(found.objects) * template.rows.shape[1] * template.rows.itemsize)
+    metadata, names = write_rows(file, template, rows()), _names(fields, found.objects)
+    white = white_level(values.low, values.high, np.dtype(depth))
+    return metadata | {
+        "white": white, "two_levels": values.distinct <= {0, white}, "checksum": checksum, "window": window,
+        "objects": found.objects, "remarks": list(_remarks(fields, found, names, window)),
+        "imaging": astuple(shared_by(found.imaging)),
+    }  # fmt: skip
 
-# %% ../../../nbs/data/objects/collecting.ipynb #e6e9dda3
-def _report(fields: Sequence[Field], found: _Survey, names: Sequence[str], window: int) -> None:
-    if found.binary:
-        note(f"{len(found.binary):,} mask(s) are binary, so each connected part counts as one object.")
-    used = {position for position, _ in found.objects}
-    if empty := [each.name for position, each in enumerate(fields) if position not in used]:
-        note(f"{len(empty):,} field(s) have no object: {first_few(empty)}")
-    if found.at_edge:
-        note(f"{found.at_edge:,} of {len(names):,} objects touch the edge of their field. They are kept.")
-    if large := [name for name, radius in zip(names, found.radii, strict=True) if 2 * radius + 1 > window]:
-        note(
-            f"{len(large):,} of {len(names):,} objects are too large for the window of {window:,} pixels, "
-            f"and may be cut off: {first_few(large)}"
-        )
+# %% ../../../nbs/data/objects/collecting.ipynb #70c9df0a
+def _stamps(fields: Sequence[Field], images: Any, masks: Any) -> list[Any]:
+    "What changes when any image or mask does; empty if one of them is in memory."
+    if all(files := [each.files() for each in fields]):
+        return files
+    are_files = all(isinstance(each, Stored) and each.path.is_file() for each in (images, masks))
+    return [stamp(each.path.stat()) for each in (images, masks)] if are_files else []
 
-# %% ../../../nbs/data/objects/collecting.ipynb #1bf60705
+# %% ../../../nbs/data/objects/collecting.ipynb #2d023100
 def read_objects(
     images: Any,
     masks: Any,
@@ -124,17 +149,30 @@ def read_objects(
     if not isinstance(options.size, int):
         raise DevaeError(f"Objects are cut out as squares. Give size as one number, not as {options.size}.")
     with open_fields(images, masks, options.channel_files, sheet) as (fields, from_folder):
-        found = _survey(fields)
-        window = window or fit_window(found.radii)
-        pixels, checksum = _cut_all(fields, found, window, options.size, channels)
-    names = tuple(f"{fields[position].name}#{number}" for position, number in found.objects)
-    _report(fields, found, names, window)
-    in_field, numbers = np.array(found.objects, np.int64).T
+        cut_into = partial(_cut_all, fields, window, options.size, channels)
+        if state := _stamps(fields, images, masks):
+            sources = [str(x) if isinstance(x, Stored) else fields[0].name for x in (images, masks)]
+            variant = [
+                sources[1],
+                len(fields) * (not from_folder),
+                options.size,
+                options.channel_files,
+                channels,
+                window,
+            ]
+            pixels, facts = cached_rows(sources[0], variant, state, lambda file: cut_into(room_in(file)))
+        else:
+            pixels, facts = uncached_rows(cut_into)
+    for remark in facts["remarks"]:
+        note(remark)
+    names, sides = _names(fields, facts["objects"]), (facts["window"], facts["window"])
+    in_field, numbers = np.array(facts["objects"], np.int64).T
     field_names, mask_names = zip(*((each.name, each.mask_name) for each in fields), strict=True)
     objects = Objects(
-        field_names, mask_names, in_field, numbers, from_folder, (images, masks), checksum, sheet
+        field_names, mask_names, in_field, numbers, from_folder, (images, masks), facts["checksum"], sheet
     )
-    as_read = AsRead({f"crops, {pixels.rows.dtype.name}": len(names)}, (window, window), (window, window))
     return Dataset(
-        pixels, "objects", options=options, names=names, window=window, objects=objects, as_read=as_read
-    )
+        pixels, "objects", options=options, names=names, window=sides[0], objects=objects,
+        as_read=AsRead({f"crops, {pixels.rows.dtype.name}": len(names)}, sides, sides),
+        imaging=Imaging(*facts["imaging"]).for_channels(pixels.shape[0]),
+    )  # fmt: skip

@@ -36,7 +36,7 @@ def _boxes(labels: NDArray[Any]) -> dict[int, Box]:
         )
     return dict(zip(numbers.tolist(), boxes, strict=True))
 
-# %% ../../../nbs/data/objects/crops.ipynb #6df4a7db
+# %% ../../../nbs/data/objects/crops.ipynb #1c3963a6
 @dataclass(frozen=True, eq=False)
 class Region:
     "One object of a mask."
@@ -54,17 +54,18 @@ def regions(labels: NDArray[Any]) -> Iterator[Region]:
     for number, box in _boxes(labels).items():
         points = np.argwhere(inside := labels[box] == number)
         centre = points.mean(axis=0)
-        radius = float(np.hypot(*(points - centre).T).max())
+        radius = float(abs(points - centre).max())
         at_edge = any(
             part.start == 0 or part.stop == side for part, side in zip(box, labels.shape, strict=True)
         )
         yield Region(number, box, inside, centre, radius, at_edge)
 
-# %% ../../../nbs/data/objects/crops.ipynb #911dd5e9
+# %% ../../../nbs/data/objects/crops.ipynb #3220b238
 def fit_window(radii: Sequence[float]) -> int:
     "The side of the window for objects with these `radii`, in the field's pixels."
     limit = 1.5 * (np.quantile(radii, 0.9, method="nearest") + 1)
-    return math.ceil(2.25 * (max(radius for radius in radii if radius <= limit) + 1))
+    limit = min(limit, np.quantile(radii, 0.99, method="higher"))
+    return math.ceil(2.07 * (max(radius for radius in radii if radius <= limit) + 1.5))
 
 # %% ../../../nbs/data/objects/crops.ipynb #0fece423
 def background(image: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Field', 'Stored', 'open_fields']
 
-# %% ../../../nbs/data/objects/fields.ipynb #2bfec5b5
+# %% ../../../nbs/data/objects/fields.ipynb #b67e7674
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,12 +21,14 @@ from PIL import ExifTags, Image
 
 from ...core.errors import DevaeError, note
 from ...core.files import user_path
+from ..cache import stamp
+from ..imaging import Imaging
 from .masks import as_mask, read_labels
 from .pairing import candidates, named_like_masks, pair_names, without_by_products
 from ..readers.channel_files import join_channels, pair_files
 from ..readers.decoding import list_reasons
 from ..readers.folders import list_files, sort_names
-from ..readers.images import LazyImage, as_image
+from ..readers.images import LazyImage, as_image, as_stack
 from ..readers.numpy_files import read_npy
 from ..readers.pillow import declare_pillow
 from ..readers.protocol import declare
@@ -39,7 +41,7 @@ from devae.data.readers.registry import (
 )
 from ..readers.stacks import images_key
 
-# %% ../../../nbs/data/objects/fields.ipynb #c224e6ce
+# %% ../../../nbs/data/objects/fields.ipynb #2e45dc85
 @dataclass(frozen=True)
 class _File:
     name: str
@@ -47,6 +49,7 @@ class _File:
     open: Callable[[], IO[bytes]]
     key: str = ""  # the extension or series to read
     further_channels: tuple["_File", ...] = ()
+    stamp: tuple[int, ...] = ()  # changes when the file does
     common_name: str = ""  # what the names of its channels' files share
 
 
@@ -107,7 +110,7 @@ def _check_fit(image: tuple[int, ...], mask: tuple[int, ...], orientations: set[
             "Pass the mask that was made from this image, at the image's full size."
         )
 
-# %% ../../../nbs/data/objects/fields.ipynb #2074fdcc
+# %% ../../../nbs/data/objects/fields.ipynb #6b85c8e1
 @dataclass(frozen=True, eq=False)
 class Field:
     "An image and its mask. Each is named by its file, or else by its position."
@@ -134,15 +137,24 @@ class Field:
         with _opened(self.mask, is_mask=True) as mask:
             return read_labels(mask)
 
-    def format(self, sides: tuple[int, ...]) -> tuple[int, str]:
-        "The image's number of channels and its depth, given the `sides` of the mask."
-        with _opened(self.image, sides) as image:
-            return image.shape[0], image.depth
+    def files(self) -> list[tuple[object, ...]]:
+        "What tells each of its files from any other, with its stamp last; empty if a part is in memory."
+        if not isinstance(self.image, _File) or not isinstance(self.mask, _File):
+            return []
+        return [
+            (x.name, x.path, x.key, x.stamp) for x in (self.image, *self.image.further_channels, self.mask)
+        ]
 
-    def pixels(self, sides: tuple[int, ...]) -> NDArray[Any]:
+    def format(self, sides: tuple[int, ...]) -> tuple[int, str, Imaging]:
+        "The image's number of channels, its depth and what it declares, given the `sides` of the mask."
+        with _opened(self.image, sides) as image:
+            return image.shape[0], image.depth, image.stack.display.imaging
+
+    def pixels(self, sides: tuple[int, ...], channels: int | None = None) -> NDArray[Any]:
         "The image (C, H, W), which must have the `sides` of the mask."
         with _opened(self.image, sides) as image, _opened(self.mask, is_mask=True) as mask:
-            orientations, pixels = {_orientation(image), _orientation(mask)}, image.read()
+            orientations = {_orientation(image), _orientation(mask)}
+            pixels = LazyImage(as_stack(image.stack, channels)).read()
         _check_fit(pixels.shape[1:], sides, orientations)
         return pixels
 
@@ -175,15 +187,15 @@ def _stored_array(source: Stored, role: str) -> NDArray[Any] | None:
             )
         return np.concatenate(list(arrays[images_key(path, arrays, key)]()))
 
-# %% ../../../nbs/data/objects/fields.ipynb #4355b442
+# %% ../../../nbs/data/objects/fields.ipynb #1132ebb0
 class _Folder(list[_File]):
     "The files of a folder or a zip. Unlike that of a list, their order means nothing."
 
 
 def _file(path: str | os.PathLike[str], name: str) -> _File:
-    return _File(
-        name.replace(os.sep, "/"), os.path.realpath(user_path(path)), lambda: user_path(path).open("rb")
-    )
+    file = user_path(path)
+    status = stamp(file.stat()) if os.path.exists(file) else ()  # noqa: PTH110 (Path.exists can raise)
+    return _File(name.replace(os.sep, "/"), os.path.realpath(file), lambda: file.open("rb"), stamp=status)
 
 
 def _listed(source: Any, role: str, held: ExitStack) -> list[Any] | NDArray[Any]:
@@ -201,7 +213,14 @@ def _listed(source: Any, role: str, held: ExitStack) -> list[Any] | NDArray[Any]
     files = held.enter_context(list_files(path))
     names = sort_names(name for name in files.stamps if name.lower().endswith((*image_suffixes(), ".npy")))
     return _Folder(
-        _File(name, os.path.realpath(path / name), partial(files.open, name), source.key) for name in names
+        _File(
+            name,
+            os.path.realpath(path / name),
+            partial(files.open, name),
+            source.key,
+            stamp=files.stamps[name],
+        )
+        for name in names
     )
 
 
@@ -243,7 +262,7 @@ def _separated(images: Sequence[_File], masks: Sequence[_File]) -> tuple[list[_F
         file for file in masks if file.name in of_masks
     ]
 
-# %% ../../../nbs/data/objects/fields.ipynb #c9756476
+# %% ../../../nbs/data/objects/fields.ipynb #3b84fae0
 def _with_channels(files: list[_File], channels: Sequence[str], sheet: pd.DataFrame | None) -> list[_File]:
     if not channels:
         return files
@@ -269,8 +288,11 @@ def _paired(
         if any(in_folder):
             images, masks = _separated(images, masks)
         images = _with_channels(images, channels, sheet)
-        image_names, mask_names = (
-            [file.common_name or file.name for file in files] for files in (images, masks)
+        # A mask is named like the files of all channels, or like that of the channel which was segmented.
+        mask_names = [file.name for file in masks]
+        namings = [(x.common_name or x.name, x.name, *(y.name for y in x.further_channels)) for x in images]
+        image_names = max(
+            zip(*namings, strict=True), key=lambda x: sum(map(bool, candidates(x, mask_names))), default=()
         )
         if any(in_folder) or any(candidates(image_names, mask_names)):
             found = pair_names(image_names, mask_names, spare_masks=in_folder == [False, True])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pairing', 'pair_files', 'common_name', 'suggest_channels', 'join_channels']
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #43bcfa1a
+# %% ../../../nbs/data/readers/channel_files.ipynb #32baedf6
 import re
 import unicodedata
 from collections import defaultdict
@@ -19,6 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import DevaeError
+from ..imaging import side_by_side
 from .axes import Reading
 from .images import Stack
 from .protocol import Display
@@ -179,7 +180,7 @@ def suggest_channels(names: Sequence[str], sheet: pd.DataFrame | None = None) ->
         f"channels={marks} (--channels={','.join(marks)}) joins them."
     )
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #8f0fbe5a
+# %% ../../../nbs/data/readers/channel_files.ipynb #30b28e9e
 def join_channels(stacks: Sequence[Stack]) -> Stack:
     "The images whose channels are those of all `stacks`."
     if len(shapes := {(stack.shape[0], *stack.shape[2:]) for stack in stacks}) > 1:
@@ -196,12 +197,13 @@ def join_channels(stacks: Sequence[Stack]) -> Stack:
         for channels in zip(*(frames(stack, length) for stack in stacks), strict=True):
             yield np.concatenate(channels, dtype=dtype)[None]
 
+    imaging = side_by_side([stack.display.imaging.for_channels(stack.shape[1]) for stack in stacks])
     reading = Reading(f"{stacks[0].reading.axes} in {len(stacks)} files")
     return Stack(
         (count, sum(stack.shape[1] for stack in stacks), *sides),
         dtype,
         blocks,
         "NCYX",
-        Display(bottom_up=stacks[0].display.bottom_up),
+        Display(bottom_up=stacks[0].display.bottom_up, palette=stacks[0].display.palette, imaging=imaging),
         reading=reading,
     )

@@ -6,7 +6,7 @@
 __all__ = ['Result', 'Opened', 'Frames', 'Convert', 'common_format', 'at_depth', 'list_reasons', 'UnusableImageError',
            'ValueRange', 'is_cropped', 'decode_all', 'decoded_dataset', 'decode_uncached']
 
-# %% ../../../nbs/data/readers/decoding.ipynb #5e47c57b
+# %% ../../../nbs/data/readers/decoding.ipynb #165b152f
 import errno
 import math
 import os
@@ -14,8 +14,8 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager
+from dataclasses import astuple, dataclass, field, replace
 from itertools import groupby, islice
 from typing import Any, BinaryIO, TypeVar
 
@@ -24,8 +24,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
-from ..cache import Metadata, as_rows, buffer_contents, new_buffer, write_rows
+from ..cache import Metadata, uncached_rows, write_rows
 from ..dataset import BOTTOM_UP, MAX_SOURCE_BYTES, AsRead, Dataset, Rows, check_total
+from ..imaging import Imaging, shared_by
 from ..preparation import PreparationOptions, prepare
 from ..ranges import white_level
 from .images import Stack, as_stack, at_own_depth, depth_of
@@ -111,7 +112,7 @@ class UnusableImageError(DevaeError):
         super().__init__(message + list_reasons(reasons))
         self.reason = next(iter(reasons.values()), "")
 
-# %% ../../../nbs/data/readers/decoding.ipynb #0302a319
+# %% ../../../nbs/data/readers/decoding.ipynb #381bf77e
 Opened = Callable[[str], AbstractContextManager[Parts]]
 
 
@@ -123,6 +124,7 @@ class _Survey:
     sides: set[tuple[int, ...]] = field(default_factory=set)
     doubts: dict[str, str] = field(default_factory=dict)  # each with its first file
     left_out: Counter[str] = field(default_factory=Counter)  # the names of auxiliary arrays
+    imaging: set[Imaging] = field(default_factory=set)
     nbytes: int = 0
 
     def add(self, name: str, stacks: Sequence[Stack], left_out: Sequence[str]) -> None:
@@ -134,6 +136,7 @@ class _Survey:
             layout = f"{stack.reading.axes}, {stack.dtype.name}{BOTTOM_UP * stack.display.bottom_up}"
             self.layouts[layout] += stack.shape[0]
             self.sides.add(stack.shape[2:])
+            self.imaging.add(stack.display.imaging)
             self.nbytes += math.prod(stack.shape) * stack.dtype.itemsize * (count > 1)
             if stack.reading.doubt and len(self.doubts) < 3:
                 self.doubts.setdefault(stack.reading.doubt, name)
@@ -269,7 +272,7 @@ def _write_images(images: Iterator[tuple[NDArray[Any], bool]], file: BinaryIO, t
     white = white_level(values.low, values.high, template.rows.dtype)
     return metadata | {"white": white, "two_levels": values.distinct <= {0, white}, "oblong": oblong[True]}
 
-# %% ../../../nbs/data/readers/decoding.ipynb #bacfdd66
+# %% ../../../nbs/data/readers/decoding.ipynb #da39cfe9
 def decode_all(
     names: Sequence[str],
     opened: Opened,
@@ -309,10 +312,11 @@ def decode_all(
     if not count or not metadata["rows"][0]:
         raise UnusableImageError("No image can be used:", skipped)
     as_read = [found.layouts, *(end(found.sides, key=math.prod) for end in (min, max))]
-    facts = {"frames": found.frames, "as_read": as_read, "remarks": _remarks(found, options)}
+    facts: Metadata = {"frames": found.frames, "as_read": as_read, "remarks": _remarks(found, options)}
+    facts["imaging"] = astuple(shared_by(found.imaging))
     return metadata | facts | {"skipped": skipped, "passing": sorted(set(failed.passing))}
 
-# %% ../../../nbs/data/readers/decoding.ipynb #435533a7
+# %% ../../../nbs/data/readers/decoding.ipynb #16f86ba4
 def decoded_dataset(
     pixels: Rows, metadata: Metadata, title: str, names: Sequence[str], options: PreparationOptions
 ) -> Dataset:
@@ -333,6 +337,7 @@ def decoded_dataset(
         pixels, title, options=options, names=tuple(name for name in each if name not in skipped),
         skipped=skipped, oblong=metadata["oblong"],
         as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest)),
+        imaging=Imaging(*metadata["imaging"]).for_channels(pixels.shape[0]),
     )  # fmt: skip
 
 
@@ -344,14 +349,5 @@ def decode_uncached(
     threads: bool = True,
 ) -> Dataset:
     "The images of `names`, in memory or in a temporary file."
-    with ExitStack() as held:
-        buffers: list[BinaryIO] = []
-
-        def output(nbytes: int) -> BinaryIO:
-            buffers.append(held.enter_context(new_buffer(nbytes)))
-            return buffers[0]
-
-        metadata = decode_all(names, opened, options, channels, output, threads)
-        return decoded_dataset(
-            as_rows(buffer_contents(buffers[0]), metadata), metadata, "images", names, options
-        )
+    decoded = uncached_rows(lambda output: decode_all(names, opened, options, channels, output, threads))
+    return decoded_dataset(*decoded, "images", names, options)

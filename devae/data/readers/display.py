@@ -54,11 +54,11 @@ def filled(images: NDArray[Any], no_data: float | None = None) -> NDArray[Any]:
             images[at] = np.nan
     return images
 
-# %% ../../../nbs/data/readers/display.ipynb #9858a621
+# %% ../../../nbs/data/readers/display.ipynb #f55f9170
 def shown_format(channels: int, dtype: np.dtype[Any], display: Display) -> tuple[int, np.dtype[Any]]:
     "The channels and the type that `displayed` returns."
     if display.palette is not None:
-        return 3, display.palette.dtype
+        return len(display.palette), display.palette.dtype
     return channels - display.cmyk - bool(display.alpha), dtype
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['sort_names', 'first_few', 'Listing', 'list_files', 'open_listed', 'read_folder', 'read_image_file']
 
-# %% ../../../nbs/data/readers/folders.ipynb #1f299424
+# %% ../../../nbs/data/readers/folders.ipynb #5b9d76ea
 import math
 import os
 import unicodedata
@@ -22,7 +22,7 @@ from typing import IO, BinaryIO
 import pandas as pd
 
 from ...core.errors import DevaeError, note
-from ..cache import Metadata, cached_rows, require_room, stamp, unpacked
+from ..cache import Metadata, cached_rows, room_in, stamp, unpacked
 from ..dataset import MAX_SOURCE_BYTES, MAX_STORED_BYTES, Dataset, check_total
 from ..preparation import PreparationOptions
 from .channel_files import join_channels, pair_files
@@ -196,7 +196,7 @@ def open_listed(
                 [join_channels([as_stack(array, None, options) for array in arrays]) for arrays in each]
             )
 
-# %% ../../../nbs/data/readers/folders.ipynb #7bbe8a40
+# %% ../../../nbs/data/readers/folders.ipynb #6b3a3b89
 def _can_be_read(files: Listing, names: Sequence[str]) -> bool:
     with suppress(OSError):
         for name in names:
@@ -212,16 +212,18 @@ def _cached(
     channels: int | None, key: str = "",
 ) -> Dataset:  # fmt: skip
     def write(wanted: int | None, entry: BinaryIO) -> Metadata:
-        def output(nbytes: int) -> BinaryIO:
-            require_room(nbytes)
-            return entry
-
         return decode_all(
-            list(images), lambda name: open_listed(files, images[name], options, key), options, wanted, output
+            list(images),
+            lambda name: open_listed(files, images[name], options, key),
+            options,
+            wanted,
+            room_in(entry),
         )
 
     def is_current(metadata: Metadata) -> bool:
-        return not any(_can_be_read(files, images[name]) for name in metadata["passing"])
+        return "imaging" in metadata and not any(
+            _can_be_read(files, images[name]) for name in metadata["passing"]
+        )
 
     state = [(name, files.stamps[name]) for names in images.values() for name in names]
     variant = asdict(replace(options, intensity_range=(), stretch="linear"))

@@ -99,7 +99,7 @@ def as_type(stack: Stack, dtype: Any) -> Stack:
     "`stack`, with its values converted to `dtype`."
     return replace(stack, dtype=np.dtype(dtype), blocks=lambda n: (b.astype(dtype) for b in stack.blocks(n)))
 
-# %% ../../../nbs/data/readers/images.ipynb #b3086c27
+# %% ../../../nbs/data/readers/images.ipynb #10f58050
 def as_stack(
     array: DeclaredArray, channels: int | None = None, options: PreparationOptions | None = None
 ) -> Stack:
@@ -107,7 +107,11 @@ def as_stack(
     if options and options.as_floats and array.dtype.kind in "iu":
         return as_type(as_stack(array, channels, replace(options, as_floats=False)), np.float32)
     if isinstance(array, Stack):
-        return array
+        if array.display.palette is None or channels != 3 * array.shape[1]:
+            return array
+        # A run of format 3 has three equal channels for each file with a grey palette.
+        shape = (array.shape[0], channels, *array.shape[2:])
+        return replace(array, shape=shape, blocks=lambda n: (x.repeat(3, 1) for x in array.blocks(n)))
     if array.dtype.kind not in "buif":
         raise DevaeError(
             f"The data is not a stack of images: it holds {array.dtype}. Pass an array of real numbers."

@@ -6,11 +6,11 @@
 __all__ = ['Slices', 'Arrays', 'Display', 'DeclaredArray', 'declare_slices', 'declare', 'declare_pages', 'declare_bytes',
            'page_axes', 'Reader']
 
-# %% ../../../nbs/data/readers/protocol.ipynb #d17f64ac
+# %% ../../../nbs/data/readers/protocol.ipynb #6457cdfd
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 import numpy as np
@@ -19,8 +19,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ...core.errors import DevaeError
+from ..imaging import Imaging
 
-# %% ../../../nbs/data/readers/protocol.ipynb #436fb1b3
+# %% ../../../nbs/data/readers/protocol.ipynb #fcae3ee8
 @dataclass(frozen=True, eq=False)
 class Display:
     "How stored values become a picture. The default shows them as they are."
@@ -30,12 +31,13 @@ class Display:
     bits: int = 0  # how many bits hold a value, if the type has more
     inverted: bool = False  # 0 is white
     cmyk: bool = False
-    palette: NDArray[Any] | None = None  # (3, n): the colour of each value
+    palette: NDArray[Any] | None = None  # (3, n): the colour of each value; (1, n) if all are grey
     alpha: int = 0  # which channel is the opacity, if any
     premultiplied: bool = False  # the colours are multiplied by the opacity already
     alpha_is_default: bool = False  # the writer calls any such channel opacity, whatever it holds
     blanks: bool = False  # NaN marks a pixel that was not measured
     no_data: float | None = None  # so does this value
+    imaging: Imaging = field(default_factory=Imaging)
 
 # %% ../../../nbs/data/readers/protocol.ipynb #22c9489a
 Slices = tuple[slice, ...]

@@ -85,7 +85,7 @@ def _least_bytes(stack: DeclaredArray, options: PreparationOptions, channels: in
     each = 1 / 8 if may_be_packed else 4 if stack.dtype.kind == "f" else 1
     return count * (channels or found) * math.prod(options.sides) * each
 
-# %% ../../../nbs/data/readers/stacks.ipynb #99d6e043
+# %% ../../../nbs/data/readers/stacks.ipynb #ef4beb5f
 def _in_memory(stack: DeclaredArray, options: PreparationOptions, channels: int | None) -> Rows:
     check_total("Once prepared, the data", _least_bytes(stack, options, channels), MAX_STORED_BYTES)
     template, blocks = convert(stack, options, channels)
@@ -104,7 +104,12 @@ def _dataset(pixels: Rows, name: str, stack: Stack, options: PreparationOptions)
     count, _, height, width = stack.shape
     as_read = AsRead({f"{stack.reading.axes}, {stack.dtype.name}": count}, (height, width), (height, width))
     return Dataset(
-        pixels, name, options=options, oblong=count * is_cropped(height, width, options), as_read=as_read
+        pixels,
+        name,
+        options=options,
+        oblong=count * is_cropped(height, width, options),
+        as_read=as_read,
+        imaging=stack.display.imaging.for_channels(pixels.shape[0]),
     )
 
 

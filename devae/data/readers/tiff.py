@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TIFF']
 
-# %% ../../../nbs/data/readers/tiff.ipynb #5c077533
+# %% ../../../nbs/data/readers/tiff.ipynb #5d071508
 import math
 import re
 from array import array
@@ -29,13 +29,14 @@ from devae.data.readers.protocol import (
     declare_pages,
     page_axes,
 )
+from .tiff_imaging import declared_imaging
 
-# %% ../../../nbs/data/readers/tiff.ipynb #fb57fc1a
+# %% ../../../nbs/data/readers/tiff.ipynb #6fd5a215
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB, _PALETTE, _CMYK, _YCBCR = 0, 1, 2, 3, 5, 6
 
 
 def _palette(page: Any) -> NDArray[Any]:
-    colours: NDArray[Any] = page.colormap
+    colours: NDArray[Any] = page.colormap[: 1 if (page.colormap == page.colormap[0]).all() else 3]
     if page.bitspersample > 8:
         return colours
     return (colours >> 8 if colours.max() > 255 else colours).astype(np.uint8)
@@ -58,6 +59,7 @@ def _display(tiff: Any, page: Any) -> Display:
         else None,
         alpha=0 if alpha is None else page.samplesperpixel - len(extras) + alpha,
         premultiplied=1 in extras,
+        imaging=declared_imaging(tiff, page),
         alpha_is_default=tiff.is_shaped and extras == [2] and page.photometric == _RGB,
     )
 

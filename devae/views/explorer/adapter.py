@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Found', 'ModelAdapter']
 
-# %% ../../../nbs/views/explorer/adapter.ipynb #d00e212e
-from collections.abc import Mapping, Sequence
+# %% ../../../nbs/views/explorer/adapter.ipynb #bfea33c6
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import torch
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/adapter.ipynb #69fef9a8
+# %% ../../../nbs/views/explorer/adapter.ipynb #f6b5c707
 Found = tuple[Tensor, Sequence[str], str]  # real images, their captions, and a note on the search
 
 
@@ -43,6 +43,10 @@ class ModelAdapter(Protocol):
 
     def decode(self, codes: Tensor, space: int = 0) -> Tensor:
         "The images for `codes` (n, latents)."
+
+    @property
+    def merged(self) -> Callable[[Tensor], Tensor]:
+        "What turns images (..., C, H, W) into grey or RGB ones, to show."
 
     def real(self, codes: Tensor) -> Tensor:
         "The real images that are most like `codes`."

@@ -20,7 +20,7 @@ from .inputs import Messages
 from ..live_map import browser_file, map_data, thumbnails
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/map_view.ipynb #8b98e3b2
+# %% ../../../nbs/views/explorer/map_view.ipynb #f2a728da
 class _Canvas(anywidget.AnyWidget):
     _esm = browser_file("map.js")
     data = traitlets.Unicode().tag(sync=True)
@@ -55,7 +55,7 @@ class MapView:
         assert self.shown is not None
         rows, names = self.shown.rows[list(points)].tolist(), self.shown.names[list(points)].tolist()
         if action == "describe":
-            images = self.adapter.thumbnails(rows)
+            images = self.adapter.merged(self.adapter.thumbnails(rows))
             self.canvas.send({"request": request, "images": thumbnails(images, names, 96)})
         elif action == "pick":
             if self.messages.run(lambda: self.pick(self.adapter.image(rows[0]))):

@@ -42,7 +42,7 @@ def _captioned(picture: Any, caption: str, side: int, shape: Sequence[int]) -> A
     label = widgets.HTML(f'<div style="line-height: 1.3">{caption}</div>')
     return widgets.VBox([picture, label], layout={"margin": "2px", "flex": "none"})
 
-# %% ../../../nbs/views/explorer/panel.ipynb #f1d379e1
+# %% ../../../nbs/views/explorer/panel.ipynb #f0ce61d8
 class Panel:
     "Shows what a model decodes from `code`, which starts as the code of an original image."
 
@@ -86,9 +86,11 @@ class Panel:
         self.on_move(latent)
 
     def _decode(self) -> None:
-        self.decoded.value = png(self.adapter.decode(self.code[None], self.space.value), self.height)
+        self.decoded.value = png(
+            self.adapter.merged(self.adapter.decode(self.code[None], self.space.value)), self.height
+        )
         if self.adapter.shows_ends and self.adapter.has_decoder:
-            self.real.value = png(self.adapter.real(self.code[None]), self.height)
+            self.real.value = png(self.adapter.merged(self.adapter.real(self.code[None])), self.height)
 
     def _tell(self, name: str, value: Any) -> None:
         self.adapter.told[name] = value
@@ -112,5 +114,5 @@ class Panel:
     def set_original(self, image: Tensor, code: Tensor | None = None) -> None:
         "Make `image` the original. If it was decoded from a `code`, start from that; otherwise encode it."
         self.start = self.adapter.start = self.adapter.encode(image) if code is None else code
-        self.original.value = png(image[None], 128)
+        self.original.value = png(self.adapter.merged(image[None]), 128)
         self.set_code(self.start)

@@ -28,7 +28,7 @@ def _tile(image: Tensor, caption: str) -> str:
 def _gallery(heading: str, tiles: list[str]) -> str:
     return f'<b>{heading}</b><div style="display: flex; flex-wrap: wrap">{"".join(tiles)}</div>'
 
-# %% ../../../nbs/views/explorer/searches.ipynb #73be4253
+# %% ../../../nbs/views/explorer/searches.ipynb #8f108384
 class Searches:
     "Three buttons, and the images that the last one found."
 
@@ -43,7 +43,7 @@ class Searches:
     def _search(self, find: Callable[[], Found]) -> tuple[list[str], str]:
         self.messages.say("Searching the images…")
         images, captions, searched = find()
-        return list(map(_tile, images, captions)), searched
+        return list(map(_tile, self.adapter.merged(images), captions)), searched
 
     def _extremes(self) -> str:
         tiles, searched = self._search(lambda: self.adapter.extremes(self.tools.chosen.value))

@@ -136,7 +136,7 @@ def _folded_section(children: Sequence[Any], active: Sequence[bool]) -> Any:
     section.selected_index = None
     return section
 
-# %% ../../../nbs/views/explorer/sliders.ipynb #cc44f657
+# %% ../../../nbs/views/explorer/sliders.ipynb #e4ddb09d
 class Sliders:
     "The sliders that edit `code`. `moved(latent)` is called when the user moves one."
 
@@ -173,7 +173,8 @@ class Sliders:
             self.rows[latent] = kind(moved, None if ends is None else ends[latent].tolist())
             self.rows[latent].strip.layout.height = "24px" if self.compact else "34px"
             if self.adapter.shows_ends:
-                self.rows[latent].add_ends(*self.adapter.real_ends(latent), self.adapter.has_decoder)
+                lowest, highest = map(self.adapter.merged, self.adapter.real_ends(latent))
+                self.rows[latent].add_ends(lowest, highest, self.adapter.has_decoder)
         return self.rows[latent].widget
 
     def _unfolded(self) -> Sequence[int]:
@@ -206,4 +207,4 @@ class Sliders:
             if isinstance(self.rows[latent], ChoiceRow):
                 values = values.round().unique()
             strip = traverse(decode, code, [latent], values)[:, 0]
-            self.rows[latent].strip.value = png(strip, 64)
+            self.rows[latent].strip.value = png(self.adapter.merged(strip), 64)

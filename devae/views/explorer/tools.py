@@ -20,7 +20,7 @@ from .panel import Panel
 from .sliders import wrapping_row
 from ..traversals import by_kl, captions, identifiers, stretched, traverse
 
-# %% ../../../nbs/views/explorer/tools.ipynb #2fc9a27e
+# %% ../../../nbs/views/explorer/tools.ipynb #072d6967
 class LatentTools:
     "Animate, rename and save the chosen latent of `panel`."
 
@@ -73,9 +73,11 @@ class LatentTools:
         decode = partial(self.adapter.decode, space=(space := self.panel.space.value))
         values = stretched(SWING, self.adapter.ends, [self.chosen.value])
         frames = traverse(decode, self.panel.code, [self.chosen.value], values)
-        return self.adapter.save_file(f"space{space}-{self.identifier}.gif", gif(frames, self.panel.height))
+        return self.adapter.save_file(
+            f"space{space}-{self.identifier}.gif", gif(self.adapter.merged(frames), self.panel.height)
+        )
 
-# %% ../../../nbs/views/explorer/tools.ipynb #043138bf
+# %% ../../../nbs/views/explorer/tools.ipynb #cab13a6b
 class PairTools:
     "Mix the image of `panel` with a second image."
 
@@ -86,7 +88,7 @@ class PairTools:
         # Each latent is blended from its value in `first`, which it has up to its weight in `since`.
         self.first, self.since, self.blended = torch.zeros(3, len(self.second))
         self.picture = widgets.Image(
-            value=png(second[None], 128),
+            value=png(panel.adapter.merged(second[None]), 128),
             format="png",
             layout={"height": "48px", "max_width": "96px", "object_fit": "contain"},
         )
