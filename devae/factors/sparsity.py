@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Changes', 'changes_of', 'sparsity_cost', 'sparse_axes']
 
-# %% ../../nbs/factors/sparsity.ipynb #64c10554
+# %% ../../nbs/factors/sparsity.ipynb #2ea2569d
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
+from .coordinates import standardize
 from .sketch import Sketch, slopes
 from ..features.fitted import torch_threads
 from ..features.pixels import blur
@@ -69,7 +70,7 @@ def sparsity_cost(changes: Changes, jacobians: Tensor) -> Tensor:
     cost: Tensor = (sparse + 0.3 * lengths + 0.04 * oblique).sum(1) + 1.3 * volume
     return cost.mean()
 
-# %% ../../nbs/factors/sparsity.ipynb #1469b32e
+# %% ../../nbs/factors/sparsity.ipynb #f04aff4d
 class _Bend(nn.Module):
     def __init__(self, count: int) -> None:
         super().__init__()
@@ -86,6 +87,11 @@ class _Bend(nn.Module):
         return values @ self.linear.T + hidden @ outer, self.linear + bent.unflatten(1, self.linear.shape)
 
 
+def _correlations(values: Tensor) -> Tensor:
+    standardised = standardize(values)
+    return standardised.T @ standardised / len(values)
+
+
 def _entropies(values: Tensor) -> Tensor:
     "The sum of the columns' entropies, up to a constant."
     ordered = values.sort(0)[0]
@@ -97,16 +103,19 @@ def _entropies(values: Tensor) -> Tensor:
 def sparse_axes(values: Tensor, changes: Changes, steps: int) -> tuple[Tensor, float]:
     "New coordinates for `values`, whose first rows have these `changes`, and by how much the cost fell."
     bend, count = _Bend(values.shape[1]), len(changes.gram)
+    unrelated = torch.zeros(())
     optimizer = torch.optim.Adam(bend.parameters(), betas=(0.9, 0.99), fused=True)
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = 2e-2 * min(1, (step + 1) / 10, (steps - step) / (0.5 * steps))
         bend.outer.requires_grad_(4 * step >= steps)
+        if step == steps // 2:
+            unrelated = (_correlations(bend(values)[0]).abs() < 1 / 3).triu(1).float()
         rows, others = torch.randint(count, (64,)), values[torch.randint(len(values), (512,))]
         new, jacobians = bend(torch.cat([values[rows], others + 0.03 * torch.randn_like(others)]))
         dependence = _entropies(new[64:]) - torch.linalg.slogdet(jacobians[64:])[1].mean()
         optimizer.zero_grad()
         cost = sparsity_cost(Changes._make(each[rows] for each in changes), jacobians[:64])
-        (cost + dependence / 4).backward()
+        (cost + dependence / 4 + 2 * (unrelated * _correlations(new[64:])).square().sum()).backward()
         nn.utils.clip_grad_norm_(bend.parameters(), 1)
         optimizer.step()
     new, jacobians = bend.requires_grad_(False)(values)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Measurement', 'measure_objects']
 
-# %% ../../nbs/features/measurements.ipynb #cca15fd5
+# %% ../../nbs/features/measurements.ipynb #d14e40c8
 import math
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from .pixels import blur
-from ..pose.moments import eroded, foreground, outline
+from ..pose.moments import eroded, foreground, locate, outline
 
-# %% ../../nbs/features/measurements.ipynb #f52ae27b
+# %% ../../nbs/features/measurements.ipynb #09ab42ee
 def _total(values: Tensor) -> Tensor:
     return values.sum((2, 3))
 
@@ -37,6 +37,15 @@ def _moments(weights: Tensor) -> _Moments:
     xx, yy = _total(columns * across * across) + 1 / 12, _total(rows * down * down) + 1 / 12
     unequal = ((xx - yy).square() + 4 * _total(down.mT @ shares @ across.mT).square()).sqrt() / (xx + yy)
     return _Moments(across, down, (xx + yy).sqrt(), unequal.clamp(max=0.9999).atanh())
+
+
+def _without_specks(inside: Tensor, weights: Tensor) -> Tensor:
+    "The outline `inside`, less what is both small and far from the object that `weights` show."
+    side = max(weights.shape[1:])
+    centre, radius = locate(functional.pad(weights, (0, side - weights.shape[2], 0, side - weights.shape[1])))
+    y, x = (torch.arange(side, device=weights.device) for side in weights.shape[1:])
+    distance = ((x - centre[:, :1, None]).square() + (y[:, None] - centre[:, 1:, None]).square()).sqrt()
+    return inside * ((distance < 3 * radius[:, None, None] + 2)[:, None] | (blur(inside, 4) > 0.25))
 
 
 def _slopes(images: Tensor) -> tuple[Tensor, Tensor]:
@@ -100,7 +109,7 @@ def _texture(relative: Tensor, mask: Tensor, own: _Moments) -> dict[str, Tensor]
         "concentric edges": _total(outwards) / (_total(edges) + 1e-6),
     }
 
-# %% ../../nbs/features/measurements.ipynb #0c0d1d2d
+# %% ../../nbs/features/measurements.ipynb #b5fd9910
 def _spots(relative: Tensor, mask: Tensor) -> dict[str, Tensor]:
     inner = eroded(mask)
     excess = (logarithm := (relative + 0.1).log()) - logarithm.mean(1, keepdim=True)
@@ -121,7 +130,7 @@ class Measurement(NamedTuple):
 def measure_objects(images: Tensor) -> tuple[list[Measurement], Tensor]:
     "What is measured, and the values (n, measurements) for `images`."
     weights, background = foreground(images)
-    signal, inside = blur(images, 0.7) - background, outline(images)
+    signal, inside = blur(images, 0.7) - background, _without_specks(outline(images), weights)
     inside = inside + (_total(inside) < 9)[..., None, None] * (
         1 - inside
     )  # no object: the whole image counts

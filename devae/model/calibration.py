@@ -17,7 +17,7 @@ from .autoencoder import Model, split_output
 from ..pose.dependence import resolution_fractions
 from ..pose.polar import REACH, Pose, undo_pose
 
-# %% ../../nbs/model/calibration.ipynb #27e3602f
+# %% ../../nbs/model/calibration.ipynb #a26b9d26
 @torch.no_grad()
 def silence_collapsed(model: Model, images: Tensor) -> None:
     "If `model` has given latents, zero the means of the others that hold next to nothing about `images`."
@@ -26,6 +26,8 @@ def silence_collapsed(model: Model, images: Tensor) -> None:
         collapsed = model.bottleneck.cost(*model.eval().encode(images)).mean(0) < 0.01
         for values in model.latent_layers.heads()[0]:
             values[collapsed] = 0
+        if model.explained is not None:
+            model.explained[:, collapsed] = 0
 
 # %% ../../nbs/model/calibration.ipynb #2d797bad
 def _worth_keeping(model: Model, batches: Sequence[Tensor]) -> Tensor:
