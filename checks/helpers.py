@@ -35,8 +35,13 @@ def enter_scratch_folder() -> None:
     os.chdir(folder)
 
 
-def skip_drawing() -> None:
-    "From now on, a run shows no curves and saves no figures, other figures are blank, and maps are coarse."
+def skip_drawing(diagnosis: bool = False) -> None:
+    """From now on, a run shows no curves and saves no figures, other figures are blank, and maps are coarse.
+
+    Unless the whole `diagnosis` is wanted, its latents are not compared with the pose or with measurements.
+    """
+    for name in () if diagnosis else ("_pose", "_followed_measurements"):
+        mock.patch(f"devae.run.findings.{name}", return_value={}).start()
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch("devae.run.figures.save_figures").start()
     mock.patch("devae.views.canvas.Picture.png", return_value=b"").start()

@@ -7,7 +7,7 @@ __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'BOTTOM_UP', 'check_t
            'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'images_on', 'in_parts', 'some_rows',
            'summary', 'label_table', 'unique_titles']
 
-# %% ../../nbs/data/dataset.ipynb #fcffdff1
+# %% ../../nbs/data/dataset.ipynb #548b2838
 import hashlib
 import math
 import mmap
@@ -23,7 +23,7 @@ import torch
 from numpy.typing import NDArray
 
 from ..core.errors import DevaeError
-from .imaging import Imaging
+from ..core.imaging import Imaging
 from .preparation import FittedPreparation, PreparationOptions
 from .provenance import traced
 

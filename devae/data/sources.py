@@ -6,7 +6,7 @@
 __all__ = ['Preparation', 'TABLE_REMEDY', 'find_path', 'read_options', 'read_source', 'label', 'with_features', 'holds_tensors',
            'load_data']
 
-# %% ../../nbs/data/sources.ipynb #eb68f48b
+# %% ../../nbs/data/sources.ipynb #e87556b9
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -23,13 +23,13 @@ from torch import Tensor
 
 from ..core.errors import DevaeError, collected_notes, note, unknown
 from ..core.files import user_path
+from ..core.imaging import with_names
 from .builtin.celeba import CELEBA_CROP, CELEBA_FOLDER, read_celeba
 from .builtin.layouts import with_stored_factors
 from .builtin.official import OFFICIAL, fetch
 from .builtin.registry import DATASETS
 from .dataset import Dataset, Rows, unique_titles
 from .feature_tables import joined_features, read_features
-from .imaging import with_names
 from devae.data.intensity import (
     fit_intensities,
     has_few_levels,

@@ -56,7 +56,7 @@ def _outcome(start: Start, pictures: Pictures | None, search: Search) -> Refined
     outcome = refined(found, pictures, search.steps, search.most)
     return outcome._replace(kept=used[outcome.kept])
 
-# %% ../../nbs/factors/found.ipynb #b18cf968
+# %% ../../nbs/factors/found.ipynb #ab2ccd52
 def _layers(encoder: nn.Sequential, centre: Tensor, scale: Tensor) -> list[Tensor]:
     "Those of `encoder`, each with its biases as a last column. It reads `(inputs - centre) * scale`."
     first, *rest = (torch.cat([x.weight, x.bias[:, None]], 1) for x in encoder if isinstance(x, nn.Linear))
@@ -68,7 +68,7 @@ def _layers(encoder: nn.Sequential, centre: Tensor, scale: Tensor) -> list[Tenso
 def _retrained(start: Start, inputs: Tensor, wanted: Coordinates, steps: int) -> list[Tensor]:
     "The layers of the encoder of `start`, once it gives the coordinates `wanted` for `inputs`."
     encoder, targets = deepcopy(start.teacher.encoder), embed(wanted).flatten(1)
-    scale = torch.cat([start.teacher.whitening, 0.5 / inputs[:, FEATURES:].std(0).clamp(min=1e-4)])
+    scale = torch.cat([start.teacher.whitening, 0.5 / inputs[:, FEATURES:].std(0).clamp(min=1e-3)])
     first, last = encoder.get_parameter("0.weight"), nn.Linear(128, targets.shape[1])
     first.data, first.grad, encoder[-1] = functional.pad(first.data, (0, len(scale) - FEATURES)), None, last
     centre = functional.pad(inputs[:, FEATURES:].mean(0), (FEATURES, 0))

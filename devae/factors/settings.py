@@ -14,7 +14,7 @@ from ..core.errors import DevaeError
 from .clusters import cluster_count
 from ..pose.frame import pose_parts
 
-# %% ../../nbs/factors/settings.ipynb #86299d0d
+# %% ../../nbs/factors/settings.ipynb #c935fd1e
 def _column_names(name: str, value: Any) -> tuple[str, ...]:
     "`value` (a list of names, or text such as `plate,day`) as distinct names."
     names = [each.strip() for each in value.split(",")] if isinstance(value, str) else value
@@ -31,6 +31,10 @@ def _feature_names(name: str, value: Any) -> tuple[str, ...]:
     if not names or ("auto" in names and len(names) > 1):
         raise DevaeError(f"{name} must be 'auto', or one or more kinds of features, not {value!r:.60}.")
     return names
+
+
+def _channel(name: str, value: Any) -> str:
+    return value if isinstance(value, str) else str(whole(name, value, least=0))
 
 
 def _is_text(value: Any) -> bool:
@@ -55,7 +59,7 @@ class FactorSettings:
     pose_from: str = setting(
         "auto",
         "What gives an object's place and size: outline, all, or a channel's name or number.",
-        lambda _, x: str(x),
+        _channel,
     )
     clusters: int | str = setting(0, "A categorical latent with this many values, or 'auto'.", cluster_count)
     covariates: tuple[str, ...] = setting(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Followed', 'followed_measurements', 'title_of']
 
-# %% ../../nbs/findings/naming.ipynb #e5dd086f
+# %% ../../nbs/findings/naming.ipynb #ba0d64e5
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -14,10 +14,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
-from ..data.imaging import Imaging
-from ..features.measurements import Measurement
+from ..core.imaging import Imaging
 
-# %% ../../nbs/findings/naming.ipynb #1a20798f
+# %% ../../nbs/findings/naming.ipynb #994f5dcd
 class Followed(TypedDict):
     what: str
     channels: list[int]
@@ -25,7 +24,7 @@ class Followed(TypedDict):
 
 
 def followed_measurements(
-    latents: Mapping[str, NDArray[Any]], names: Sequence[Measurement], values: NDArray[Any]
+    latents: Mapping[str, NDArray[Any]], names: Sequence[tuple[str, Sequence[int]]], values: NDArray[Any]
 ) -> dict[str, Followed]:
     "For those `latents` that follow one of the measurements `values` (n, names): which, and how closely."
     ranks = pd.DataFrame(np.column_stack([*latents.values(), values])).rank()

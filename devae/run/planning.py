@@ -275,7 +275,7 @@ def fingerprints_of(settings: RunSettings, method: Method, data: Dataset) -> dic
         found["labels"] = hashlib.sha256(columns.astype("<i8").tobytes()).hexdigest()
     return found
 
-# %% ../../nbs/run/planning.ipynb #88a35eea
+# %% ../../nbs/run/planning.ipynb #ee4d9b52
 def _with_features(
     settings: RunSettings, data: Dataset, earlier: Record | None
 ) -> tuple[RunSettings, tuple[dict[str, Any], ...], str]:
@@ -283,7 +283,7 @@ def _with_features(
     factors, fallback = settings.factors, ""
     if factors.features != ("auto",):
         features = describe_features(factors.features, data, factors.pose)
-    elif earlier or not factors.searches:
+    elif earlier or not (factors.teacher if factors.pose or data.window else factors.searches):
         features = earlier.architecture.features if earlier else ()
     else:
         features, fallback = automatic_features(

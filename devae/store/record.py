@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FORMAT', 'DataRecord', 'Record', 'write_record', 'seal_of', 'read_record']
 
-# %% ../../nbs/store/record.ipynb #7b02b062
+# %% ../../nbs/store/record.ipynb #500f5dd6
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
@@ -18,7 +18,7 @@ from pydantic import Field, StrictFloat, StrictInt
 from ..core.checks import validated, whole
 from ..core.errors import DevaeError
 from ..core.files import write_json
-from ..data.imaging import Imaging
+from ..core.imaging import Imaging
 from ..model.ablations import LINKS
 from ..model.architecture import Architecture
 from ..model.bottleneck import BOTTLENECKS

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_STAINS', 'PLAIN', 'Look', 'look_of']
 
-# %% ../../nbs/views/stains.ipynb #23487bd7
+# %% ../../nbs/views/stains.ipynb #e0d90102
 import math
 import re
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from torch import Tensor
 
 from ..core.errors import DevaeError
-from ..data.imaging import Imaging
+from ..core.imaging import Imaging
 
 # %% ../../nbs/views/stains.ipynb #78253093
 MOST_STAINS = 6

@@ -151,7 +151,7 @@ _DEVAE = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #df99a81f
+# %% ../../nbs/views/terms.ipynb #ed35f87c
 _TRAINING = [
     Term(
         "run", "Run", ["run"],
@@ -206,9 +206,10 @@ _TRAINING = [
     ),
     Term(
         "features", "Features", ["features"],
-        "The numbers for each image in which the search looks for factors: blurred pixels, a pretrained "
-        "network's outputs, or a table of your own. `features` chooses them. In any but the pixels, the "
-        "search is a kind of ICA, and a factor is marked if halves of the images do not give it again.",
+        "The numbers for each image in which the search looks for factors: blurred pixels, measurements of "
+        "shape and texture, a pretrained network's outputs, or a table of your own. `features` chooses "
+        "them. In any but the pixels, the search is a kind of ICA, and a factor is marked if halves of the "
+        "images do not give it again.",
     ),
     Term(
         "tad", "TAD", ["TAD"],

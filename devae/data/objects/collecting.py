@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_objects']
 
-# %% ../../../nbs/data/objects/collecting.ipynb #cffb408a
+# %% ../../../nbs/data/objects/collecting.ipynb #889a2fb1
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
+from ...core.imaging import Imaging, shared_by
 from ..cache import Metadata, cached_rows, room_in, stamp, uncached_rows, write_rows
 from ..dataset import AsRead, Dataset, Objects, Rows
-from ..imaging import Imaging, shared_by
 from .crops import background, cut, fit_window, regions
 from .fields import Field, Stored, open_fields
 from .masks import binary_level, components

@@ -60,12 +60,12 @@ def regions(labels: NDArray[Any]) -> Iterator[Region]:
         )
         yield Region(number, box, inside, centre, radius, at_edge)
 
-# %% ../../../nbs/data/objects/crops.ipynb #3220b238
+# %% ../../../nbs/data/objects/crops.ipynb #27a34dfa
 def fit_window(radii: Sequence[float]) -> int:
     "The side of the window for objects with these `radii`, in the field's pixels."
     limit = 1.5 * (np.quantile(radii, 0.9, method="nearest") + 1)
     limit = min(limit, np.quantile(radii, 0.99, method="higher"))
-    return math.ceil(2.07 * (max(radius for radius in radii if radius <= limit) + 1.5))
+    return math.ceil(2.15 * (max(radius for radius in radii if radius <= limit) + 1.5))
 
 # %% ../../../nbs/data/objects/crops.ipynb #0fece423
 def background(image: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Field', 'Stored', 'open_fields']
 
-# %% ../../../nbs/data/objects/fields.ipynb #b67e7674
+# %% ../../../nbs/data/objects/fields.ipynb #2ab3586d
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -21,8 +21,8 @@ from PIL import ExifTags, Image
 
 from ...core.errors import DevaeError, note
 from ...core.files import user_path
+from ...core.imaging import Imaging
 from ..cache import stamp
-from ..imaging import Imaging
 from .masks import as_mask, read_labels
 from .pairing import candidates, named_like_masks, pair_names, without_by_products
 from ..readers.channel_files import join_channels, pair_files

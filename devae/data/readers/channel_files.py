@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Pairing', 'pair_files', 'common_name', 'suggest_channels', 'join_channels']
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #32baedf6
+# %% ../../../nbs/data/readers/channel_files.ipynb #1d017eb9
 import re
 import unicodedata
 from collections import defaultdict
@@ -19,7 +19,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import DevaeError
-from ..imaging import side_by_side
+from ...core.imaging import side_by_side
 from .axes import Reading
 from .images import Stack
 from .protocol import Display

@@ -6,7 +6,7 @@
 __all__ = ['Result', 'Opened', 'Frames', 'Convert', 'common_format', 'at_depth', 'list_reasons', 'UnusableImageError',
            'ValueRange', 'is_cropped', 'decode_all', 'decoded_dataset', 'decode_uncached']
 
-# %% ../../../nbs/data/readers/decoding.ipynb #165b152f
+# %% ../../../nbs/data/readers/decoding.ipynb #84135621
 import errno
 import math
 import os
@@ -24,9 +24,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
+from ...core.imaging import Imaging, shared_by
 from ..cache import Metadata, uncached_rows, write_rows
 from ..dataset import BOTTOM_UP, MAX_SOURCE_BYTES, AsRead, Dataset, Rows, check_total
-from ..imaging import Imaging, shared_by
 from ..preparation import PreparationOptions, prepare
 from ..ranges import white_level
 from .images import Stack, as_stack, at_own_depth, depth_of

@@ -6,7 +6,7 @@
 __all__ = ['Slices', 'Arrays', 'Display', 'DeclaredArray', 'declare_slices', 'declare', 'declare_pages', 'declare_bytes',
            'page_axes', 'Reader']
 
-# %% ../../../nbs/data/readers/protocol.ipynb #6457cdfd
+# %% ../../../nbs/data/readers/protocol.ipynb #aa1b4d8e
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ...core.errors import DevaeError
-from ..imaging import Imaging
+from ...core.imaging import Imaging
 
 # %% ../../../nbs/data/readers/protocol.ipynb #fcae3ee8
 @dataclass(frozen=True, eq=False)

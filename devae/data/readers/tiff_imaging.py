@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['declared_imaging']
 
-# %% ../../../nbs/data/readers/tiff_imaging.ipynb #41434aa5
+# %% ../../../nbs/data/readers/tiff_imaging.ipynb #97b32a3a
 import math
 from contextlib import suppress
 from functools import lru_cache
@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from ..imaging import Imaging, shared_by
+from ...core.imaging import Imaging, shared_by
 
 # %% ../../../nbs/data/readers/tiff_imaging.ipynb #4b30dcd4
 _MICRONS = {"Å": 1e-4, "nm": 1e-3, "mm": 1e3, "cm": 1e4, "m": 1e6}
