@@ -98,9 +98,15 @@ def rings(factors: Tensor) -> Tensor:
 
 
 def cells(count: int, seed: int = 0) -> tuple[Tensor, pd.DataFrame]:
-    "`count` cells (2, 32, 32) on black, with a protein and a nucleus. `nuclear` says how much is inside it."
+    "`count` cells (2, 32, 32), with a protein and a nucleus. `nuclear` says how much is in it."
     random = np.random.default_rng(seed)
-    ranges = {"nuclear": (0, 1), "radius": (8, 11), "stretch": (1, 1.3), "angle": (0, np.pi), "level": (0.5, 1)}
+    ranges = {
+        "nuclear": (0, 1),
+        "radius": (8, 11),
+        "stretch": (1, 1.3),
+        "angle": (0, np.pi),
+        "level": (0.5, 1),
+    }
     table = pd.DataFrame({name: random.uniform(*ends, count) for name, ends in ranges.items()})
     nuclear, radius, stretch, angle, level = table.to_numpy().T[..., None, None]
     rows, columns = np.indices((32, 32)) - 15.5

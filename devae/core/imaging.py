@@ -47,12 +47,13 @@ class Imaging:
             raise unknown("channel", str(channel), list(numbers))
         return numbers[str(channel)]
 
-# %% ../../nbs/core/imaging.ipynb #6331361d
+# %% ../../nbs/core/imaging.ipynb #71fd7686
 def shared_by(files: Iterable[Imaging]) -> Imaging:
     "What is the same in all `files`."
     names, colours, sizes = zip(*((x.names, x.colours, x.pixel_size) for x in set(files)), strict=True)
     size = min(sizes) if max(sizes) <= 1.01 * min(sizes) else 0.0
-    return Imaging(*(each[0] if len(set(each)) == 1 else () for each in (names, colours)), size)
+    names, colours = (each[0] if len(set(each)) == 1 else () for each in (names, colours))
+    return Imaging(names, colours, size)
 
 
 def side_by_side(files: Sequence[Imaging]) -> Imaging:

@@ -56,7 +56,7 @@ def _outcome(start: Start, pictures: Pictures | None, search: Search) -> Refined
     outcome = refined(found, pictures, search.steps, search.most)
     return outcome._replace(kept=used[outcome.kept])
 
-# %% ../../nbs/factors/found.ipynb #ab2ccd52
+# %% ../../nbs/factors/found.ipynb #21b27856
 def _layers(encoder: nn.Sequential, centre: Tensor, scale: Tensor) -> list[Tensor]:
     "Those of `encoder`, each with its biases as a last column. It reads `(inputs - centre) * scale`."
     first, *rest = (torch.cat([x.weight, x.bias[:, None]], 1) for x in encoder if isinstance(x, nn.Linear))
@@ -120,14 +120,11 @@ class Found(Fitted):
         values = self._raw(inputs)
         self["centre"].copy_(values.mean(0))
         self["scale"].copy_((values - self["centre"]).square().mean(0).sqrt().clamp(min=1e-6))
-        others = [each for each in search.starts if each is not best]
-        theirs = [
-            (changed and _outcome(each, pictures, search).coordinates) or each.coordinates(len(values))
-            for each in others
-        ]
-        self["agreement"].copy_(
-            sum(agreement(values, x.values) for x in theirs) / len(theirs) if theirs else -1
-        )
+        agreed = []
+        for other in (each for each in search.starts if each is not best):
+            theirs = _outcome(other, pictures, search).coordinates if changed else None
+            agreed.append(agreement(values, (theirs or other.coordinates(len(values))).values))
+        self["agreement"][:] = torch.stack(agreed).mean(0) if agreed else -1
 
     def keep(self, columns: list[int]) -> None:
         "Keep only these `columns`."

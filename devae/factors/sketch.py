@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from .teacher import perceptron
 from ..features.fitted import torch_threads
 
-# %% ../../nbs/factors/sketch.ipynb #f7b2fd95
-@torch.enable_grad()  # type: ignore[no-untyped-call]
+# %% ../../nbs/factors/sketch.ipynb #d48a12ab
+@torch.enable_grad()
 @torch_threads(1)
 def regress(network: nn.Module, inputs: Tensor, targets: Tensor, steps: int, noise: float = 0) -> None:
     "Train `network` to give `targets`, from `inputs` with some `noise`."
@@ -35,7 +35,7 @@ def slopes(inputs: Tensor, targets: Tensor) -> Tensor:
     weights: Tensor = torch.linalg.solve(gram + ridge, (centred.T @ (targets - targets.mean(0))).double())
     return weights.float()
 
-# %% ../../nbs/factors/sketch.ipynb #483c5311
+# %% ../../nbs/factors/sketch.ipynb #0bf0ce1d
 class Sketch:
     "Functions of `values` (n, k), and of the columns `beside` them, that predict a `summary` of the images."
 
@@ -52,7 +52,8 @@ class Sketch:
 
     def residuals(self, targets: Tensor) -> Tensor:
         "What the coordinates leave of `targets` (n, m)."
-        return targets - targets.mean(0) - (self.hidden - self.hidden.mean(0)) @ slopes(self.hidden, targets)
+        explained: Tensor = (self.hidden - self.hidden.mean(0)) @ slopes(self.hidden, targets)
+        return targets - targets.mean(0) - explained
 
     def jacobian(self, targets: Tensor) -> Tensor:
         "How `targets` change with each coordinate (rows, k, m)."

@@ -70,7 +70,7 @@ def sparsity_cost(changes: Changes, jacobians: Tensor) -> Tensor:
     cost: Tensor = (sparse + 0.3 * lengths + 0.04 * oblique).sum(1) + 1.3 * volume
     return cost.mean()
 
-# %% ../../nbs/factors/sparsity.ipynb #f04aff4d
+# %% ../../nbs/factors/sparsity.ipynb #b3b3e833
 class _Bend(nn.Module):
     def __init__(self, count: int) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ def _entropies(values: Tensor) -> Tensor:
     return (ordered[16:] - ordered[:-16] + 1e-4).log().mean(0).sum()
 
 
-@torch.enable_grad()  # type: ignore[no-untyped-call]
+@torch.enable_grad()
 @torch_threads(1)
 def sparse_axes(values: Tensor, changes: Changes, steps: int) -> tuple[Tensor, float]:
     "New coordinates for `values`, whose first rows have these `changes`, and by how much the cost fell."

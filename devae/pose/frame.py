@@ -34,7 +34,7 @@ def pose_parts(name: str, value: Any) -> tuple[str, ...]:
     named = {choice(f"part of {name}", part, PARTS) for part in value}
     return tuple(part for part in PARTS if part in named)
 
-# %% ../../nbs/pose/frame.ipynb #0e0071f7
+# %% ../../nbs/pose/frame.ipynb #4c61a924
 class Frame(nn.Module):
     """Takes the `parts` of the pose out of images. Call `fit` first.
 
@@ -56,7 +56,11 @@ class Frame(nn.Module):
     def _locate(self, images: Tensor, source: str | int) -> tuple[Tensor, Tensor, Tensor]:
         weights, background = foreground(images)
         if source != "all":
-            weights = foreground(images[:, [source]])[0] if isinstance(source, int) else outline(images)[:, 0]
+            weights = (
+                foreground(images.narrow(1, source, 1))[0]
+                if isinstance(source, int)
+                else outline(images)[:, 0]
+            )
         return background, *locate(weights, centred="shift" not in self.parts)
 
     def fit(self, images: Tensor) -> None:

@@ -89,7 +89,7 @@ def _associate_run(run: Run, source: Any = None, kinds: Mapping[str, str] | None
     rows = _tested_rows((codes := codes_of(run)).labels)
     return _associate(run.model, run.active_latents(), codes.means[rows], codes.labels.iloc[rows], kinds)
 
-# %% ../../nbs/run/findings.ipynb #150711a2
+# %% ../../nbs/run/findings.ipynb #de443f01
 def _pose(run: Run, some: torch.Tensor) -> dict[str, dict[str, float]]:
     "By kind and latent, the fraction that is pose; empty if the run has pose, or the images show no object."
     latents = [i for i, active in enumerate(run.active_latents()[: run.naming.latents]) if active]
@@ -103,16 +103,17 @@ def _pose(run: Run, some: torch.Tensor) -> dict[str, dict[str, float]]:
     }
 
 
-def _is_measured(run: Run) -> bool:
-    return any(each["kind"] in ("measurements", "table") for each in run.record.architecture.features)
+def _reads(run: Run, kind: str) -> bool:
+    return any(each["kind"] == kind for each in run.record.architecture.features)
 
 
 def _followed_measurements(run: Run, data: Dataset, rows: NDArray[np.int64]) -> dict[str, Followed]:
     "Among the columns of the run's table, and what is measured if the images show objects."
     names, values, images = list[Measurement](), list[Any](), data.images(rows)
-    if _is_measured(run) and data.features is not None:
-        names, values = [Measurement(str(title)) for title in data.features], [data.features.to_numpy()[rows]]
-    elif _is_measured(run) or has_object(images).float().mean() > 0.8:
+    if _reads(run, "table") and data.features is not None:
+        named = data.features.loc[:, [not str(title).isdecimal() for title in data.features]]
+        names, values = [Measurement(str(title)) for title in named], [named.to_numpy()[rows]]
+    elif _reads(run, "measurements") or has_object(images).float().mean() > 0.8:
         parts = [measure_objects(part) for part in images.split(32)]
         names, values = parts[0][0], [torch.cat([part[1] for part in parts]).numpy()]
     active = [i for i, is_active in enumerate(run.active_latents()[: run.naming.latents]) if is_active]
@@ -221,7 +222,7 @@ def associations_of(run: Run, source: Any = None, kinds: Mapping[str, str] | Non
         latent=table.latent.map(run.naming.by_identifier()), trained_on=table.label.isin(used)
     )
 
-# %% ../../nbs/run/findings.ipynb #a30869c7
+# %% ../../nbs/run/findings.ipynb #f53aa46f
 def measured_titles(run: Run) -> dict[str, str]:
     "By latent, the measurement that it follows, with the strength."
     followed, count = measurements(run).get("followed", {}), run.record.architecture.shape[0]
@@ -231,7 +232,7 @@ def measured_titles(run: Run) -> dict[str, str]:
 def latent_titles(run: Run) -> list[str]:
     "For each entry of the code, its given name, or else the label or the measurement that it follows, or ''."
     active, labelled, measured = run.active_latents(), titles(stored_associations(run)), measured_titles(run)
-    followed = labelled | measured if _is_measured(run) else measured | labelled
+    followed = labelled | measured if _reads(run, "measurements") else measured | labelled
     pairs = enumerate(zip(identifiers(len(active), run.model.coordinates), active, strict=True))
     return [run.naming.given.get(i, followed.get(name, "") * is_active) for i, (name, is_active) in pairs]
 

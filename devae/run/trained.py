@@ -62,7 +62,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #e2c4577e
+# %% ../../nbs/run/trained.ipynb #86652d66
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -131,7 +131,7 @@ class Run:
     def titles(self) -> dict[str, str]:
         "By name, the measurement or the label that each latent follows, for those that follow one."
         pairs = zip(self.names[: self.naming.latents], latent_titles(self), strict=False)
-        return {name: title for name, title in pairs if title}
+        return {name: title for name, title in pairs if title not in ("", name)}
 
     @property
     @_uses_model

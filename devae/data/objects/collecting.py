@@ -91,7 +91,7 @@ def _remarks(fields: Sequence[Field], found: _Survey, names: Sequence[str], wind
             f"and may be cut off: {first_few(large)}"
         )
 
-# %% ../../../nbs/data/objects/collecting.ipynb #0951e690
+# %% ../../../nbs/data/objects/collecting.ipynb #6cb1cac0
 def _cut_all(
     fields: Sequence[Field],
     window: int | None,
@@ -110,7 +110,8 @@ def _cut_all(
             with each.named_in_errors():
                 labels = components(each.labels()) if each in found.binary else each.labels()
                 image = np.ascontiguousarray(each.pixels(labels.shape, channels))
-                checksum = zlib.crc32(labels.tobytes(), zlib.crc32(image.data, checksum))
+                planes = dict.fromkeys(zlib.crc32(plane.data) for plane in image)  # a repeat changes nothing
+                checksum = zlib.crc32(labels.tobytes() + str(planes).encode(), checksum)
                 ground = background(image, labels)
                 for region in regions(labels):
                     crop = prepare(
