@@ -105,6 +105,8 @@ def main() -> None:
     os.environ.update(OMP_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
     # Or glibc hands each large tensor back to the system, and faults its pages in again.
     os.environ.update(MALLOC_MMAP_THRESHOLD_=str(2**25), MALLOC_TRIM_THRESHOLD_=str(2**29))
+    # Or each large array costs a huge page, which the system must first fill with zeros.
+    os.environ["NUMPY_MADVISE_HUGEPAGE"] = "0"
     # A kernel would set this itself, but matplotlib is imported before the fork.
     os.environ["MPLBACKEND"] = "module://matplotlib_inline.backend_inline"
     # Or the preloaded debugger warns that it may miss breakpoints, and no test sets one.

@@ -38,10 +38,13 @@ def enter_scratch_folder() -> None:
 def skip_drawing(diagnosis: bool = False) -> None:
     """From now on, a run shows no curves and saves no figures, other figures are blank, and maps are coarse.
 
-    Unless the whole `diagnosis` is wanted, its latents are not compared with the pose or with measurements.
+    Unless the whole `diagnosis` is wanted, its latents are not compared with the pose or with measurements,
+    and its associations rest on fewer shuffles.
     """
-    for name in () if diagnosis else ("_pose", "_followed_measurements"):
-        mock.patch(f"devae.run.findings.{name}", return_value={}).start()
+    if not diagnosis:
+        mock.patch("devae.run.findings._pose", return_value={}).start()
+        mock.patch("devae.run.findings._followed_measurements", return_value={}).start()
+        mock.patch("devae.findings.associations.SHUFFLES", 99).start()
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch("devae.run.figures.save_figures").start()
     mock.patch("devae.views.canvas.Picture.png", return_value=b"").start()
