@@ -16,7 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.testing import assert_close
 
-from checks.toys import discs, tiny_network
+from checks.toys import cells, discs, tiny_network
 from devae.bench.speed import describe, hardware, measure_speed, outlook, speed_table
 from devae.core.files import write_json
 from devae.data.sources import load_data
@@ -127,7 +127,9 @@ def every_method_works(device: torch.device, folder: Path) -> None:
 
 
 def pose_works(device: torch.device, folder: Path) -> None:
-    _assert_works(device, folder, pose=True)
+    _assert_works(device, folder / "plain", pose=True)
+    stained = {"data": load_data(cells(100)[0], size=32), "features": "measurements", "pose_from": "outline"}
+    _assert_works(device, folder / "stained", pose=True, **stained)
 
 
 def oblong_images_work(device: torch.device, folder: Path) -> None:
