@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['Pictures', 'missed_factors', 'Refined', 'refined']
 
-# %% ../../nbs/factors/refinement.ipynb #825626fc
+# %% ../../nbs/factors/refinement.ipynb #2445ef15
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from .coordinates import Coordinates, standardize
+from .coordinates import Coordinates, redundancy, standardize
 from .sketch import Sketch, flatness
 from .sparsity import changes_of, sparse_axes
 from ..features.pca import principal_axes
@@ -54,7 +54,7 @@ def missed_factors(pictures: Pictures, sketch: Sketch) -> Tensor:
     is_factor = (shares[-2:].flip(0) > 0.5) & (torch.cosine_similarity(one, other, dim=0) > 0.8)
     return standardize(one + other).float()[:, is_factor]
 
-# %% ../../nbs/factors/refinement.ipynb #5cd9046a
+# %% ../../nbs/factors/refinement.ipynb #919f348e
 class Refined(NamedTuple):
     "Which of the search's coordinates are `kept`; and new ones in their place, unless they were right."
 
@@ -79,21 +79,18 @@ def refined(found: Coordinates, pictures: Pictures, steps: int, most: int) -> Re
     sketch = pictures.sketch(lines := standardize(lines), angles, 2 * steps)
     typical = pictures.speeds(sketch).median(0)[0]
     kept[~found.circular] = is_busy = typical >= typical.norm() / 40
-    missed = missed_factors(pictures, sketch)[:, : max(0, most - int(kept.sum()))]
+    missed = missed_factors(pictures, sketch)
+    is_new = torch.tensor([redundancy(each[:2000], found.values[:2000]) < 0.25 for each in missed.T]).bool()
+    missed = missed[:, is_new][:, : max(0, most - int(kept.sum()))]
     if missed.numel() or not is_busy.all():
         sketch = pictures.sketch(lines := torch.cat([lines[:, is_busy], missed], 1), angles, 2 * steps)
 
-    speeds, count = pictures.speeds(sketch), int(is_busy.sum())
-    are_flat = flatness(lines[: len(speeds), :count], speeds[:, :count]).min() > 0.4
-    changes = changes_of(sketch, pictures.images, pictures.statistics)
+    speeds, changes = pictures.speeds(sketch), changes_of(sketch, pictures.images, pictures.statistics)
     sparse, gain = sparse_axes(lines, changes, 4 * steps // 3)
-    if not are_flat or gain > 0.12 * lines.shape[1]:
-        lines = _spread_evenly(sparse)
-    elif missed.numel():
-        lines = torch.cat([lines[:, :count], _spread_evenly(missed)], 1)
-    else:
+    are_flat = flatness(lines[: len(speeds)], speeds).mean() > 0.42
+    if are_flat and gain <= 0.12 * lines.shape[1] and not missed.numel():
         return Refined(kept)
     circular = torch.cat([found.circular[kept], torch.zeros(missed.shape[1], dtype=torch.bool)])
     values = torch.empty(len(lines), len(circular))
-    values[:, circular], values[:, ~circular] = angles, lines
+    values[:, circular], values[:, ~circular] = angles, _spread_evenly(sparse)
     return Refined(kept, Coordinates(values, circular), bool(missed.numel()))
