@@ -59,10 +59,11 @@ class Sketch:
         "How `targets` change with each coordinate (rows, k, m)."
         return self.tangents @ slopes(self.hidden, targets)
 
-# %% ../../nbs/factors/sketch.ipynb #765d7bc3
+# %% ../../nbs/factors/sketch.ipynb #556129dd
 def flatness(values: Tensor, speeds: Tensor) -> Tensor:
     "For each column of `values`, that share. `speeds` has the length of its Jacobian at each row."
     ordered, order = values.sort(0)
     travelled = (ordered.diff(dim=0) * speeds.gather(0, order)[1:]).cumsum(0)
     lowest, low, high, highest = travelled.quantile(torch.tensor([0.02, 0.25, 0.75, 0.98]), 0)
-    return (high - low) / (highest - lowest).clamp(min=1e-9)
+    shares: Tensor = (high - low) / (highest - lowest).clamp(min=1e-9)
+    return shares

@@ -15,7 +15,7 @@ from torch import Tensor
 from .fitted import Fitted
 from .pca import principal_axes
 
-# %% ../../nbs/features/reduced.ipynb #18d94f14
+# %% ../../nbs/features/reduced.ipynb #f41f2db0
 def _scales(block: Tensor) -> Tensor:
     "A factor for each feature of the centred `block` (n, parts, width)."
     sizes = block.double().square().mean(0).sum(1, keepdim=True).sqrt()
@@ -31,13 +31,13 @@ class Reduced(Fitted):
     axes: Tensor
     widths: Tensor  # how many components each kind has
 
-    def fit(self, blocks: Sequence[Tensor], least: float = 0) -> Self:
-        "A component is kept if its variance reaches `least`, where each part of a block has 1."
+    def fit(self, blocks: Sequence[Tensor], least: float = 0, most: int = 128) -> Self:
+        "Keep up to `most` components of each kind, whose variance reaches `least`. Each part has 1."
         centres, kinds = [block.double().nanmean(0).nan_to_num().float() for block in blocks], []
         for block, centre in zip(blocks, centres, strict=True):
             scales = _scales(centred := (block - centre).nan_to_num_())
             rows = centred.flatten(1).mul_(scales)
-            axes, spread = principal_axes(rows, min(128, *rows.shape))
+            axes, spread = principal_axes(rows, min(most, *rows.shape))
             axes = axes[:, : max(1, int((spread.square() >= least).sum()))]
             kinds.append(scales[:, None] * axes / (len(blocks) * rows.var(0).sum().clamp(min=1e-9)).sqrt())
         self.centre, self.axes = torch.cat([each.flatten() for each in centres]), torch.block_diag(*kinds)

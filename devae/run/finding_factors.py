@@ -167,7 +167,7 @@ def _fit_on_pixels(
             factors.found.fit(search, images)
             _keep_columns(factors, data, record)
 
-# %% ../../nbs/run/finding_factors.ipynb #a875a68d
+# %% ../../nbs/run/finding_factors.ipynb #51855e09
 def _has_fixed_latents(record: Record) -> bool:
     return bool("latents" in record.asked or record.init or record.own_networks)
 
@@ -179,9 +179,10 @@ def _fit_on_rows(factors: Factors, record: Record, data: Dataset, blocks: list[N
     covariates = covariates_of(data, record.architecture.covariates)[rows]
     radii = torch.cat([factors.framed(data.images(part))[2] for part in in_parts(rows[:3000])])
     are_measurements = [each["kind"] for each in factors.described] == ["measurements"]
+    limits = (0.35, round(0.3 * len(rows) ** 0.5)) if are_measurements else (0, 128)
     with seeded(record.seed, 4):
         some = [torch.from_numpy(block[rows]) for block in blocks]
-        features = factors.reduced.fit(some, least=0.35 * are_measurements)(some)
+        features = factors.reduced.fit(some, *limits)(some)
         no_views = torch.zeros(0, min(len(rows), MOST_LANDMARKS), 0)
         seen = {"features": features, "radii": radii, "views": no_views}
         _fit_known(factors, seen, label_table(data).iloc[rows], covariates, record)
