@@ -56,7 +56,7 @@ def _outcome(start: Start, pictures: Pictures | None, search: Search) -> Refined
     outcome = refined(found, pictures, search.steps, search.most)
     return outcome._replace(kept=used[outcome.kept])
 
-# %% ../../nbs/factors/found.ipynb #21b27856
+# %% ../../nbs/factors/found.ipynb #2610d011
 def _layers(encoder: nn.Sequential, centre: Tensor, scale: Tensor) -> list[Tensor]:
     "Those of `encoder`, each with its biases as a last column. It reads `(inputs - centre) * scale`."
     first, *rest = (torch.cat([x.weight, x.bias[:, None]], 1) for x in encoder if isinstance(x, nn.Linear))
@@ -78,7 +78,7 @@ def _retrained(start: Start, inputs: Tensor, wanted: Coordinates, steps: int) ->
     regress(encoder, inputs, targets, steps)
     return _layers(encoder, centre, scale)
 
-
+# %% ../../nbs/factors/found.ipynb #5111b60b
 class Found(Fitted):
     "The search's columns. `error` is the share of the features' variance that the search left unexplained."
 

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['Pictures', 'missed_factors', 'Refined', 'refined']
 
-# %% ../../nbs/factors/refinement.ipynb #2445ef15
+# %% ../../nbs/factors/refinement.ipynb #d94d8f64
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from .coordinates import Coordinates, redundancy, standardize
+from .coordinates import Coordinates, redundancy, spread_evenly, standardize
 from .sketch import Sketch, flatness
 from .sparsity import changes_of, sparse_axes
 from ..features.pca import principal_axes
@@ -54,17 +54,13 @@ def missed_factors(pictures: Pictures, sketch: Sketch) -> Tensor:
     is_factor = (shares[-2:].flip(0) > 0.5) & (torch.cosine_similarity(one, other, dim=0) > 0.8)
     return standardize(one + other).float()[:, is_factor]
 
-# %% ../../nbs/factors/refinement.ipynb #919f348e
+# %% ../../nbs/factors/refinement.ipynb #574888f3
 class Refined(NamedTuple):
     "Which of the search's coordinates are `kept`; and new ones in their place, unless they were right."
 
     kept: Tensor
     coordinates: Coordinates | None = None
     reads_statistics: bool = False
-
-
-def _spread_evenly(values: Tensor) -> Tensor:
-    return standardize(values.argsort(0).argsort(0).float())
 
 
 def refined(found: Coordinates, pictures: Pictures, steps: int, most: int) -> Refined:
@@ -92,5 +88,5 @@ def refined(found: Coordinates, pictures: Pictures, steps: int, most: int) -> Re
         return Refined(kept)
     circular = torch.cat([found.circular[kept], torch.zeros(missed.shape[1], dtype=torch.bool)])
     values = torch.empty(len(lines), len(circular))
-    values[:, circular], values[:, ~circular] = angles, _spread_evenly(sparse)
+    values[:, circular], values[:, ~circular] = angles, spread_evenly(sparse)
     return Refined(kept, Coordinates(values, circular), bool(missed.numel()))

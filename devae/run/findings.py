@@ -89,7 +89,7 @@ def _associate_run(run: Run, source: Any = None, kinds: Mapping[str, str] | None
     rows = _tested_rows((codes := codes_of(run)).labels)
     return _associate(run.model, run.active_latents(), codes.means[rows], codes.labels.iloc[rows], kinds)
 
-# %% ../../nbs/run/findings.ipynb #de443f01
+# %% ../../nbs/run/findings.ipynb #e428ccb6
 def _pose(run: Run, some: torch.Tensor) -> dict[str, dict[str, float]]:
     "By kind and latent, the fraction that is pose; empty if the run has pose, or the images show no object."
     latents = [i for i, active in enumerate(run.active_latents()[: run.naming.latents]) if active]
@@ -108,19 +108,24 @@ def _reads(run: Run, kind: str) -> bool:
 
 
 def _followed_measurements(run: Run, data: Dataset, rows: NDArray[np.int64]) -> dict[str, Followed]:
-    "Among the columns of the run's table, and what is measured if the images show objects."
-    names, values, images = list[Measurement](), list[Any](), data.images(rows)
+    "Among the columns of the run's table, or else what is measured if the images show objects."
+    if not (
+        active := [i for i, is_active in enumerate(run.active_latents()[: run.naming.latents]) if is_active]
+    ):
+        return {}
     if _reads(run, "table") and data.features is not None:
         named = data.features.loc[:, [not str(title).isdecimal() for title in data.features]]
-        names, values = [Measurement(str(title)) for title in named], [named.to_numpy()[rows]]
-    elif _reads(run, "measurements") or has_object(images).float().mean() > 0.8:
+        names, values = [Measurement(str(title)) for title in named], named.iloc[rows].to_numpy()
+    else:
+        images = data.images(rows)
+        if not (_reads(run, "measurements") or has_object(images).float().mean() > 0.8):
+            return {}
         parts = [measure_objects(part) for part in images.split(32)]
-        names, values = parts[0][0], [torch.cat([part[1] for part in parts]).numpy()]
-    active = [i for i, is_active in enumerate(run.active_latents()[: run.naming.latents]) if is_active]
-    if not (names and active):
+        names, values = parts[0][0], torch.cat([part[1] for part in parts]).numpy()
+    if not names:
         return {}
     means = codes_of(run).means[rows] if has_stored_codes(run) else posteriors_at(run.model, data, rows)[0]
-    return followed_measurements({f"z{i}": means[:, i].numpy() for i in active}, names, values[0])
+    return followed_measurements({f"z{i}": means[:, i].numpy() for i in active}, names, values)
 
 
 @torch.no_grad()

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['read_objects']
 
-# %% ../../../nbs/data/objects/collecting.ipynb #889a2fb1
+# %% ../../../nbs/data/objects/collecting.ipynb #755447d6
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, field
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
 from ...core.imaging import Imaging, shared_by
-from ..cache import Metadata, cached_rows, room_in, stamp, uncached_rows, write_rows
+from ..cache import Metadata, Output, cached_rows, room_in, stamp, uncached_rows, write_rows
 from ..dataset import AsRead, Dataset, Objects, Rows
 from .crops import background, cut, fit_window, regions
 from .fields import Field, Stored, open_fields
@@ -91,13 +91,13 @@ def _remarks(fields: Sequence[Field], found: _Survey, names: Sequence[str], wind
             f"and may be cut off: {first_few(large)}"
         )
 
-# %% ../../../nbs/data/objects/collecting.ipynb #6cb1cac0
+# %% ../../../nbs/data/objects/collecting.ipynb #cba7f07a
 def _cut_all(
     fields: Sequence[Field],
     window: int | None,
     size: int,
     channels: int | None,
-    output: Callable[[int], BinaryIO],
+    output: Output,
 ) -> Metadata:
     "Write the crops to the file `output(nbytes)`, and return all that is known of them."
     found = _survey(fields)

@@ -6,7 +6,7 @@
 __all__ = ['Result', 'Opened', 'Frames', 'Convert', 'common_format', 'at_depth', 'list_reasons', 'UnusableImageError',
            'ValueRange', 'is_cropped', 'decode_all', 'decoded_dataset', 'decode_uncached']
 
-# %% ../../../nbs/data/readers/decoding.ipynb #84135621
+# %% ../../../nbs/data/readers/decoding.ipynb #7f8f4641
 import errno
 import math
 import os
@@ -25,7 +25,7 @@ from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
 from ...core.imaging import Imaging, shared_by
-from ..cache import Metadata, uncached_rows, write_rows
+from ..cache import Metadata, Output, uncached_rows, write_rows
 from ..dataset import BOTTOM_UP, MAX_SOURCE_BYTES, AsRead, Dataset, Rows, check_total
 from ..preparation import PreparationOptions, prepare
 from ..ranges import white_level
@@ -272,13 +272,13 @@ def _write_images(images: Iterator[tuple[NDArray[Any], bool]], file: BinaryIO, t
     white = white_level(values.low, values.high, template.rows.dtype)
     return metadata | {"white": white, "two_levels": values.distinct <= {0, white}, "oblong": oblong[True]}
 
-# %% ../../../nbs/data/readers/decoding.ipynb #da39cfe9
+# %% ../../../nbs/data/readers/decoding.ipynb #d3a71ba0
 def decode_all(
     names: Sequence[str],
     opened: Opened,
     options: PreparationOptions,
     channels: int | None,
-    output: Callable[[int], BinaryIO],
+    output: Output,
     threads: bool = True,
 ) -> Metadata:
     "Write the prepared images of `names` to the file `output(nbytes)`, and return their metadata."
