@@ -54,7 +54,7 @@ def missed_factors(pictures: Pictures, sketch: Sketch) -> Tensor:
     is_factor = (shares[-2:].flip(0) > 0.5) & (torch.cosine_similarity(one, other, dim=0) > 0.8)
     return standardize(one + other).float()[:, is_factor]
 
-# %% ../../nbs/factors/refinement.ipynb #574888f3
+# %% ../../nbs/factors/refinement.ipynb #428a837b
 class Refined(NamedTuple):
     "Which of the search's coordinates are `kept`; and new ones in their place, unless they were right."
 
@@ -82,7 +82,7 @@ def refined(found: Coordinates, pictures: Pictures, steps: int, most: int) -> Re
         sketch = pictures.sketch(lines := torch.cat([lines[:, is_busy], missed], 1), angles, 2 * steps)
 
     speeds, changes = pictures.speeds(sketch), changes_of(sketch, pictures.images, pictures.statistics)
-    sparse, gain = sparse_axes(lines, changes, 4 * steps // 3)
+    sparse, gain = sparse_axes(lines, changes, 5 * steps // 3)
     are_flat = flatness(lines[: len(speeds)], speeds).mean() > 0.42
     if are_flat and gain <= 0.12 * lines.shape[1] and not missed.numel():
         return Refined(kept)

@@ -16,7 +16,7 @@ from .sketch import Sketch, slopes
 from ..features.fitted import torch_threads
 from ..features.pixels import blur
 
-# %% ../../nbs/factors/sparsity.ipynb #3ab8301c
+# %% ../../nbs/factors/sparsity.ipynb #ef0d6ed7
 def _sampled(changes: Tensor, count: int = 192) -> Tensor:
     "`count` entries of `changes` (n, k, m), weighted so that any mixture of the k keeps its 1-norm."
     if changes.shape[2] <= count:
@@ -29,14 +29,13 @@ def _sampled(changes: Tensor, count: int = 192) -> Tensor:
 
 
 class Changes(NamedTuple):
-    "The Jacobian (n, k, m) in each view, and the products (n, k, k) of its columns in pixels."
+    "The Jacobian (n, k, m) in each view."
 
     pixels: Tensor
     edges: Tensor
     statistics: Tensor
     rows: Tensor
     columns: Tensor
-    gram: Tensor
 
 
 def changes_of(sketch: Sketch, images: Tensor, statistics: Tensor) -> Changes:
@@ -47,30 +46,24 @@ def changes_of(sketch: Sketch, images: Tensor, statistics: Tensor) -> Changes:
         moved = (pixels := tangents @ to_pixels).unflatten(2, images.shape[1:])
         edges = torch.cat([moved.diff(dim=axis).flatten(2) for axis in (3, 4)], 2)
         views = pixels, edges, tangents @ to_statistics, moved.sum(4).flatten(2), moved.sum(3).flatten(2)
-        parts.append((*map(_sampled, views), pixels @ pixels.mT))
-    *whole, gram = map(torch.cat, zip(*parts, strict=True))
+        parts.append(tuple(map(_sampled, views)))
+    whole = list(map(torch.cat, zip(*parts, strict=True)))
     sizes = [each.abs().sum(2).mean() + 1e-9 for each in whole]
     sizes[3:] = [sizes[3] + sizes[4]] * 2
-    return Changes._make(
-        [
-            *(each / size for each, size in zip(whole, sizes, strict=True)),
-            gram / gram.mean().abs().clamp(min=1e-9),
-        ]
-    )
+    return Changes._make(each / size for each, size in zip(whole, sizes, strict=True))
 
-# %% ../../nbs/factors/sparsity.ipynb #1eca0e62
+# %% ../../nbs/factors/sparsity.ipynb #5f3bdef5
 def sparsity_cost(changes: Changes, jacobians: Tensor) -> Tensor:
     "The mean cost of coordinates whose Jacobians (n, k, k) with respect to those of `changes` are given."
     axes, volume = torch.linalg.inv(jacobians).mT, torch.linalg.slogdet(jacobians)[1]
-    pixels, edges, statistics, rows, columns = ((axes @ view).abs().sum(2) + 1e-9 for view in changes[:5])
+    pixels, edges, statistics, rows, columns = ((axes @ view).abs().sum(2) + 1e-9 for view in changes)
     norms = torch.stack([pixels, edges, statistics, rows + columns], 2)
-    sparse = (norms + norms.mean(2, keepdim=True) / 20).log() @ torch.tensor([0.3, 0.3, 0.3, 0.1])
-    lengths = (((axes @ changes.gram) * axes).sum(2).clamp(min=0) + 1e-9).log() / 2
+    sparse = (norms + norms.mean(2, keepdim=True) / 20).log() @ torch.tensor([0.3, 0.48, 0.12, 0.1])
     oblique = (rows * columns / (rows + columns).square() + 0.05).log()
-    cost: Tensor = (sparse + 0.3 * lengths + 0.04 * oblique).sum(1) + 1.3 * volume
+    cost: Tensor = (sparse + 0.04 * oblique).sum(1) + volume
     return cost.mean()
 
-# %% ../../nbs/factors/sparsity.ipynb #b3b3e833
+# %% ../../nbs/factors/sparsity.ipynb #d15787e0
 class _Bend(nn.Module):
     def __init__(self, count: int) -> None:
         super().__init__()
@@ -102,7 +95,7 @@ def _entropies(values: Tensor) -> Tensor:
 @torch_threads(1)
 def sparse_axes(values: Tensor, changes: Changes, steps: int) -> tuple[Tensor, float]:
     "New coordinates for `values`, whose first rows have these `changes`, and by how much the cost fell."
-    bend, count = _Bend(values.shape[1]), len(changes.gram)
+    bend, count = _Bend(values.shape[1]), len(changes.pixels)
     unrelated = torch.zeros(())
     optimizer = torch.optim.Adam(bend.parameters(), betas=(0.9, 0.99), fused=True)
     for step in range(steps):
