@@ -44,7 +44,7 @@ def skip_drawing(diagnosis: bool = False) -> None:
     if not diagnosis:
         mock.patch("devae.run.findings._pose", return_value={}).start()
         mock.patch("devae.run.findings._followed_measurements", return_value={}).start()
-        mock.patch("devae.findings.associations.SHUFFLES", 99).start()
+        mock.patch("devae.findings.chance.SHUFFLES", 99).start()
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch("devae.run.figures.save_figures").start()
     mock.patch("devae.views.canvas.Picture.png", return_value=b"").start()

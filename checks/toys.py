@@ -1,5 +1,7 @@
 """Toy images whose factors are known exactly, small enough to train on in seconds."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import torch
@@ -97,7 +99,9 @@ def rings(factors: Tensor) -> Tensor:
     return (inside + 0.5).clamp(0, 1) * (0.6 + 0.1 * grey)
 
 
-def cells(count: int, seed: int = 0) -> tuple[Tensor, pd.DataFrame]:
+def cells(
+    count: int, seed: int = 0, nuclear: NDArray[np.float64] | None = None
+) -> tuple[Tensor, pd.DataFrame]:
     "`count` cells (2, 32, 32), with a protein and a nucleus. `nuclear` says how much is in it."
     random = np.random.default_rng(seed)
     ranges = {
@@ -108,6 +112,7 @@ def cells(count: int, seed: int = 0) -> tuple[Tensor, pd.DataFrame]:
         "level": (0.5, 1),
     }
     table = pd.DataFrame({name: random.uniform(*ends, count) for name, ends in ranges.items()})
+    table = table if nuclear is None else table.assign(nuclear=nuclear)
     nuclear, radius, stretch, angle, level = table.to_numpy().T[..., None, None]
     rows, columns = np.indices((32, 32)) - 15.5
     turned = (columns + 1j * rows) * np.exp(-1j * angle)
@@ -116,3 +121,37 @@ def cells(count: int, seed: int = 0) -> tuple[Tensor, pd.DataFrame]:
     protein = level * (0.1 + 0.7 * nuclear * nucleus + 0.3 * (1 - nuclear) * (1 - nucleus))
     images = np.stack([protein, 0.05 + 0.6 * nucleus], 1) * grain * (distance < 1)[:, None]
     return torch.from_numpy(images).float().clamp(0, 1), table
+
+
+def walking_discs(videos: int, frames: int, seed: int = 0) -> NDArray[np.uint8]:
+    "The frames (videos × frames, 32, 32) of videos, in each of which a disc drifts and swells at random."
+    random = np.random.default_rng(seed)
+    low, high, step = np.array([[9, 9, 3], [23, 23, 7], [0.3, 0.3, 0.05]])
+    walks = random.uniform(low, high, (videos, 1, 3)) + random.normal(0, step, (videos, frames, 3)).cumsum(1)
+    x, y, radius = walks.clip(low, high).reshape(-1, 3).T[..., None, None]
+    rows, columns = np.indices((32, 32))
+    return (20 + 200 * (radius + 0.5 - np.hypot(columns - x, rows - y)).clip(0, 1)).astype(np.uint8)
+
+
+def screen(fields: str, masks: str, cells_per_side: int = 5) -> pd.DataFrame:
+    """Write a TIFF and a mask for each of 48 wells into two new folders, and return the plate map.
+
+    A drug moves the protein of `cells` into the nucleus. Each well has a brightness of its own.
+    """
+    import tifffile
+
+    random, count = np.random.default_rng(0), cells_per_side**2
+    wells = [f"{row}{column:02}" for row in "ABCD" for column in range(1, 13)]
+    dose = np.tile([0, 0.1, 0.3, 1, 3, 10], 8)
+    Path(fields).mkdir()
+    Path(masks).mkdir()
+    for seed, (well, given) in enumerate(zip(wells, dose, strict=True)):
+        nuclear = 0.15 + 0.7 * given / (given + 1) + random.normal(0, 0.07, count)
+        tiles = cells(count, seed, nuclear.clip(0, 1))[0].numpy()
+        numbers = (tiles[:, 1:] > 0) * np.arange(1, count + 1)[:, None, None, None]
+        field, mask = (np.block([*map(list, np.split(each, cells_per_side))]) for each in (tiles, numbers))
+        field = (3000 * random.uniform(0.7, 1) * field).astype(np.uint16)
+        about = {"axes": "CYX", "Channel": {"Name": ["GFP", "DNA"]}}
+        tifffile.imwrite(Path(fields, f"screen_{well}_s1.ome.tif"), field, metadata=about)
+        tifffile.imwrite(Path(masks, f"screen_{well}_s1.tif"), mask[0].astype(np.uint16))
+    return pd.DataFrame({"Well": wells, "dose": dose, "control": 1 * (dose == 10) - (dose == 0)})

@@ -222,7 +222,7 @@ class AsRead:
     smallest: tuple[int, ...]  # the height and the width
     largest: tuple[int, ...]
 
-# %% ../../nbs/data/dataset.ipynb #1d4b6fc2
+# %% ../../nbs/data/dataset.ipynb #c630eae6
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     "Images and, where known, their factors as class indices (N, F). Make one with `devae.load_data`."
@@ -252,6 +252,9 @@ class Dataset:
     features: pd.DataFrame | None = None  # the user's own, with a row for each image
     source: tuple[Any, Any, Any] | None = None  # the images, masks and sheet, to read them at another size
     imaging: Imaging = field(default_factory=Imaging)
+    groups: tuple[str, ...] | None = (
+        None  # the columns that the user named as groups; None if they are to be found
+    )
 
     def __len__(self) -> int:
         return len(self.pixels)

@@ -6,7 +6,7 @@
 __all__ = ['Preparation', 'TABLE_REMEDY', 'find_path', 'read_options', 'read_source', 'label', 'with_features', 'holds_tensors',
            'load_data']
 
-# %% ../../nbs/data/sources.ipynb #e87556b9
+# %% ../../nbs/data/sources.ipynb #b631edef
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -30,6 +30,7 @@ from .builtin.official import OFFICIAL, fetch
 from .builtin.registry import DATASETS
 from .dataset import Dataset, Rows, unique_titles
 from .feature_tables import joined_features, read_features
+from .groups import with_groups
 from devae.data.intensity import (
     fit_intensities,
     has_few_levels,
@@ -339,11 +340,12 @@ def _read_and_fit(source: Any, masks: Any, labels: Any, options: PreparationOpti
     data = _fitted(data, options, masks is None and holds_tensors(source))
     return label(data, labels, suggest=not options.channel_files and data.shape[0] == 1)
 
-# %% ../../nbs/data/sources.ipynb #afb1f32f
+# %% ../../nbs/data/sources.ipynb #f8588356
 def load_data(
     source: Any,
     *,
     labels: Any = None,
+    groups: str | Sequence[str] | None = None,
     masks: Any = None,
     features: Any = None,
     size: int | tuple[int, int] = 64,
@@ -360,7 +362,9 @@ def load_data(
 
     `labels` are a CSV, TSV, xlsx or Parquet file, a DataFrame, an array or an .npy file of classes, or
     "folders"; or the arrays in an npz, HDF5 or MATLAB file: "file.npz" for all with one value per image, or
-    "file.npz:a,b" for some.
+    "file.npz:a,b" for some. A sheet with a row for each well or folder joins through the files' names.
+    `groups` names the columns within which images are not independent, as in ["plate", "well"], or is "none".
+    By default they are found.
 
     `features` are your own embeddings or measurements, joined to the images as `labels` are: an array, a
     DataFrame, an AnnData, or a CSV, Parquet, .npy or h5ad file ("file.h5ad:X_pca" for an entry of obsm).
@@ -388,5 +392,6 @@ def load_data(
         with collected_notes() as notes:
             data = with_features(_read_and_fit(source, masks, labels, options), features)
         data = replace(data, remarks=tuple(notes))
+    data = with_groups(data, groups)
     imaging = with_names(data.imaging, data.shape[0], channel_names, options.channel_files)
     return data if imaging == data.imaging else replace(data, imaging=imaging)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_ATTRIBUTES', 'FLATNESS', 'noise_floor', 'whitening', 'contrast', 'rotation_to_attributes', 'has_no_gap', 'bends',
-           'bending', 'continuous_axes', 'blind_to', 'Attributes']
+           'bending', 'continuous_axes', 'blind_to', 'Attributes', 'linear_attributes']
 
 # %% ../../nbs/factors/attributes.ipynb #642fbe0c
 from collections.abc import Sequence
@@ -197,3 +197,9 @@ class Attributes(Fitted):
 
     def forward(self, features: Tensor) -> Tensor:
         return _inputs(features, self.axes) @ self.weights - self.offset
+
+# %% ../../nbs/factors/attributes.ipynb #90e42d90
+def linear_attributes(features: Tensor) -> Tensor:
+    "A matrix that turns centred `features` into standardised attributes."
+    to_white = whitening(rows := features.double(), min(MOST_ATTRIBUTES, round(0.8 * len(features) ** 0.5)))
+    return to_white @ rotation_to_attributes(rows @ to_white)

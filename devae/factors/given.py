@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Given', 'TrainingColumns', 'Factors']
 
-# %% ../../nbs/factors/given.ipynb #2cf6cc3e
+# %% ../../nbs/factors/given.ipynb #a97d7146
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -25,12 +25,12 @@ from ..features.choosing import describe_table
 from ..features.extraction import features_of
 from ..features.fitted import Fitted
 from ..features.pca import Linear
-from ..features.pixels import Features
+from ..features.pixels import FEATURES, Features
 from ..features.reduced import Reduced
 from ..pose.frame import Frame
 from ..pose.polar import to_polar
 
-# %% ../../nbs/factors/given.ipynb #2b188000
+# %% ../../nbs/factors/given.ipynb #26b113fd
 class Given(NamedTuple):
     "What is known of n images."
 
@@ -109,6 +109,20 @@ class Factors(nn.Module):
                     [self.columns_from([torch.tensor(x[i]) for x in blocks]) for i in parts]
                 )
         return known[self]
+
+    @torch.no_grad()
+    def points_of(self, data: Dataset, blocks: Sequence[NDArray[Any]] = ()) -> Tensor:
+        "The features that the finders read, for every image of `data`. It has no columns if there are none."
+        parts = in_parts(np.arange(len(data)))
+        if self.reduced.is_fitted:
+            blocks, like = blocks or [features_of(each, data) for each in self.described], self.reduced.centre
+            return torch.cat(
+                [self.reduced([torch.tensor(x[i]).to(like) for x in blocks]) for i in parts]
+            ).cpu()
+        points = torch.empty(len(data), FEATURES * self.features.is_fitted)
+        for rows in parts if self.features.is_fitted else ():
+            points[rows] = self.features(self.framed(data.images(rows).to(self.features.centre))[0]).cpu()
+        return points
 
     def look_up(self, images: Tensor) -> Tensor:
         "Those of `images`: by their provenance, or else from the pixels as they are."

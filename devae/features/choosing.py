@@ -6,7 +6,7 @@
 __all__ = ['smooth_share', 'surprise', 'detail_spread', 'lighting_share', 'suited_features', 'describe_table',
            'describe_features', 'feature_names', 'automatic_features']
 
-# %% ../../nbs/features/choosing.ipynb #b1b13ac3
+# %% ../../nbs/features/choosing.ipynb #21089d7a
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,8 +18,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.errors import DevaeError
-from ..data.builtin.official import OFFICIAL
-from ..data.builtin.registry import DATASETS
+from ..data.builtin.registry import is_drawn
 from ..data.dataset import Dataset, in_parts, some_rows
 from .fitted import seeded
 from .hub import DEFAULT_MODEL, HubError, describe_model
@@ -61,7 +60,7 @@ def detail_spread(images: Tensor) -> float:
     "The standard deviation, over shrunk `images`, of the logarithm of their energy at middle scales."
     return float(((blur(images, 1) - blur(images, 2.5)).square().mean((1, 2, 3)) + 1e-9).log().std())
 
-# %% ../../nbs/features/choosing.ipynb #45209d36
+# %% ../../nbs/features/choosing.ipynb #1390f165
 def lighting_share(images: Tensor) -> float:
     "The share of the variance of shrunk `images`, at one brightness and contrast, in four components."
     rows = functional.normalize((images - images.mean((2, 3), keepdim=True)).flatten(1))
@@ -76,7 +75,7 @@ def _centred(images: Tensor) -> Tensor:
 
 def suited_features(data: Dataset, has_pose: bool = False) -> tuple[str, ...]:
     "The kinds of features that suit the images of `data`."
-    if data.origin.get("source") in (*DATASETS, *OFFICIAL) or data.pixels.binary:
+    if is_drawn(data.origin) or data.pixels.binary:
         return ("pixels",)
     # One channel offers little to measure, so its shape counts too.
     measured = ("measurements", *["eigenimages"] * (has_pose and data.shape[0] == 1))

@@ -4,17 +4,21 @@
 
 # %% auto #0
 __all__ = ['Finding', 'with_one_next_step', 'check_overfitting', 'check_collapse', 'check_reconstruction', 'check_rotation',
-           'describe_labels', 'describe_search', 'describe_attributes', 'describe_measurements', 'describe_stability']
+           'describe_units', 'describe_covariate', 'describe_supervised', 'describe_labels', 'describe_search',
+           'describe_attributes', 'describe_measurements', 'describe_stability', 'verdict']
 
-# %% ../../nbs/findings/diagnosis.ipynb #9c0863cc
+# %% ../../nbs/findings/diagnosis.ipynb #fcb27025
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from textwrap import shorten
 from typing import Any
 
+import pandas as pd
+
+from .directions import Score
 from .stability import REPRODUCES
 
-# %% ../../nbs/findings/diagnosis.ipynb #c3e6f984
+# %% ../../nbs/findings/diagnosis.ipynb #172b9467
 @dataclass(frozen=True)
 class Finding:
     "Something that was seen, and perhaps what to try about it."
@@ -22,6 +26,7 @@ class Finding:
     problem: str
     remedy: str = ""
     terms: tuple[str, ...] = ()  # anchors of the glossary entries that explain it
+    is_fault: bool = False  # whether it speaks against the run
 
     def __str__(self) -> str:
         return f"{self.problem} Next step: {self.remedy}" if self.remedy else self.problem
@@ -116,27 +121,60 @@ def check_rotation(fractions: Sequence[float]) -> Iterator[Finding]:
             ("pose",),
         )
 
-# %% ../../nbs/findings/diagnosis.ipynb #3b9e169f
+# %% ../../nbs/findings/diagnosis.ipynb #e94c393e
 def _some(items: Iterable[str]) -> str:
     listed = list(items)
     return ", ".join(listed[:8]) + f" and {len(listed) - 8:,} more" * (len(listed) > 8)
 
 
-def describe_labels(
-    followed: Sequence[tuple[str, str, float]], settings: Mapping[str, Any]
-) -> Iterator[Finding]:
-    "What training was told, and each label that is `followed`, with its best latent and their strength."
-    for name, use in {"covariates": "kept out of the latents", "supervise": "given a latent"}.items():
-        if settings.get(name):
-            quoted = _some(f"“{label}”" for label in settings[name])
-            yield Finding(
-                f"Training used labels: {quoted} {'was' if len(settings[name]) == 1 else 'were'} {use}.",
-                terms=(name.removesuffix("s"),),
-            )
+def _quoted(label: str) -> str:
+    return f"“{shorten(label, 40, placeholder='…')}”"
+
+
+def describe_units(table: pd.DataFrame) -> Iterator[Finding]:
+    "What the associations in `table` counted, if not images, and for which labels that was too little."
+    labels = table.drop_duplicates("label")
+    tested, untested = labels[labels.p.notna() & (labels.unit != "image")], labels[labels.p.isna()]
+
+    def by_unit(some: pd.DataFrame) -> str:
+        parts = some.groupby(["unit", "groups"], sort=False).label
+        return "; ".join(
+            f"{_some(map(_quoted, x))} by {unit} ({count:,})" for (unit, count), x in list(parts)[:6]
+        )
+
+    if len(tested):
+        yield Finding(
+            f"The images come in groups, so these were tested: {by_unit(tested)}.", terms=("groups",)
+        )
+    if len(untested):
+        advice = " If the images are independent, pass groups='none'." * any(untested.unit != "image")
+        yield Finding(f"Too few to tell from chance: {by_unit(untested)}.{advice}", terms=("groups",))
+
+
+def describe_covariate(name: str, left: float, chance: float, are_classes: bool) -> Finding:
+    "How much is `left` of a covariate: how often the nearest code has its class, or its correlation there."
+    is_out = left - chance <= 0.2 * (1 - chance)
+    verdict = "is out of the codes" if is_out else "is still in the codes"
+    if are_classes:
+        measured = f"the nearest code has the same class {left:.0%} of the time, and by chance {chance:.0%}"
+    else:
+        measured = f"its rank correlation with that of the nearest code is {left:.2f}"
+    return Finding(f"The covariate {_quoted(name)} {verdict}: {measured}.", "", ("covariate",), not is_out)
+
+
+def describe_supervised(latent: str, score: Score) -> Finding:
+    problem = f"{latent} was trained on a label. {score}"
+    problem += "" if score.earns_title else " That is too little to name the latent by."
+    return Finding(
+        problem, "" if score.earns_title else "Label more images.", ("supervise",), not score.earns_title
+    )
+
+
+def describe_labels(followed: Sequence[tuple[str, str, float]]) -> Iterator[Finding]:
+    "Each label that is `followed`, with its best latent and their strength."
     if followed:
         pairs = (
-            f"{latent} follows “{shorten(label, 40, placeholder='…')}” ({strength:.2f})"
-            for label, latent, strength in followed
+            f"{latent} follows {_quoted(label)} ({strength:.2f})" for label, latent, strength in followed
         )
         yield Finding(f"Beyond chance, {_some(pairs)}.", terms=("association",))
 
@@ -165,14 +203,30 @@ def describe_measurements(titles: Mapping[str, str]) -> Finding:
     return Finding(f"By rank correlation with measurements, {pairs}.", terms=("features",))
 
 
-def describe_stability(reproduces: Mapping[str, bool], runs: int) -> Iterator[Finding]:
-    "Which latents came back in `runs` other runs."
-    lost, others = (
-        [name for name, does in reproduces.items() if not does],
-        f"{runs} other run{'s' * (runs > 1)}",
-    )
-    if lost:
-        problem = f"Not found again in {others}: {_some(lost)}. Draw no conclusion from one of these alone."
-        yield Finding(problem, terms=("stability",))
-    elif reproduces:
+def describe_stability(table: pd.DataFrame, runs: int) -> Iterator[Finding]:
+    "Which latents of the stability `table` came back in `runs` other runs."
+    others, lost = f"{runs} other run{'s' * (runs > 1)}", table[~table.reproduces.astype(bool)]
+    are_twins = lost.correlation >= REPRODUCES
+    are_mixed = ~are_twins & (lost.together.astype(float) >= REPRODUCES)
+    said = {
+        "Not found again in {others}: {names}. Draw no conclusion from one of these alone.": ~(
+            are_twins | are_mixed
+        ),
+        "Also in {others}, but shared among several latents: {names}. What they follow holds.": are_mixed,
+        "Too like one another to be matched with {others}: {names}.": are_twins,
+    }
+    for text, chosen in said.items():
+        if chosen.any():
+            yield Finding(text.format(others=others, names=_some(lost.latent[chosen])), terms=("stability",))
+    if len(table) and lost.empty:
         yield Finding(f"Every active latent was found again in {others}.", terms=("stability",))
+
+
+def verdict(findings: Sequence[Finding]) -> str:
+    "One sentence on all `findings`."
+    count = sum(finding.is_fault for finding in findings)
+    if not count:
+        return "Nothing looks wrong with this run."
+    return (
+        "One thing looks wrong with this run." if count == 1 else f"{count} things look wrong with this run."
+    )

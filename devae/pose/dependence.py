@@ -25,14 +25,18 @@ def _on_square(images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     margins = (0, max(0, height - width), 0, max(0, width - height))
     return pad(images - background, margins), pad(weights, margins), background
 
-# %% ../../nbs/pose/dependence.ipynb #18f982c4
+# %% ../../nbs/pose/dependence.ipynb #d6e577eb
 def lie_at_all_angles(images: Tensor) -> bool:
     "Whether the objects in `images` have a direction, and no direction is common to them."
     difference, weights, background = _on_square(images)
     polar = to_polar(difference, 0 * background, *locate(weights)) * cell_areas(images.device).sqrt()
     directed = polar - polar.mean(-1, keepdim=True)
     energy, common = directed.square().mean(), directed.mean(0).square().mean()
-    return bool(energy > 0.05 * polar.square().mean() and common / energy < 0.1 + 1 / len(images))
+    axes = torch.fft.fft(polar.abs().sum((1, 2)))[:, 2].square()  # upright and lying objects get one phase
+    is_square = axes.mean().abs() > (0.3 + 2 / len(images) ** 0.5) * axes.abs().mean()
+    return bool(
+        energy > 0.05 * polar.square().mean() and common / energy < 0.1 + 1 / len(images) and not is_square
+    )
 
 # %% ../../nbs/pose/dependence.ipynb #acb1ac2e
 def reposed(images: Tensor, angle: Tensor, shift: Tensor, zoom: float | Tensor = 1) -> Tensor:

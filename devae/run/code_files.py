@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from devae.run.trained import Run
 
 # %% auto #0
-__all__ = ['with_names_beside', 'check_destination', 'with_labels_beside', 'write_codes']
+__all__ = ['with_names_beside', 'check_destination', 'with_labels_beside', 'write_profiles', 'write_codes']
 
 # %% ../../nbs/run/code_files.ipynb #b161e657
 @contextmanager
@@ -56,7 +56,7 @@ def check_destination(path: Path, run: Run, *sources: Any) -> None:
     if not path.parent.is_dir():
         raise DevaeError(f"The folder {path.parent} does not exist. Make it, or choose another.")
 
-# %% ../../nbs/run/code_files.ipynb #64a7a363
+# %% ../../nbs/run/code_files.ipynb #01b73207
 def with_labels_beside(codes: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     "One table, with the images' names as its first column."
     table = codes.reset_index()
@@ -71,24 +71,64 @@ def _own_labels(run: Run, data: Dataset) -> pd.DataFrame:
     return label_table(data)
 
 
-def _write_anndata(path: Path, run: Run, codes: pd.DataFrame, logvar: Any, labels: pd.DataFrame) -> None:
+def _plain(table: pd.DataFrame, index: pd.Index) -> pd.DataFrame:
+    "`table` as every release of anndata can write it: without pandas' own strings, and with no slash."
+    table = table.set_axis(index).set_axis(
+        pd.Index([str(x).replace("/", "\u2215") for x in table], dtype=object), axis=1
+    )
+    for name in table.select_dtypes(exclude=["number", "bool"]):
+        places, texts = table[name].factorize(sort=True)
+        table[name] = pd.Categorical.from_codes(places, pd.Index(list(map(str, texts)), dtype=object))
+    return table
+
+
+def _write_anndata(
+    path: Path, values: pd.DataFrame, about: pd.DataFrame, beside: dict[str, Any], **layers: Any
+) -> None:
     import anndata
     import h5py
 
-    obs = labels.set_axis(codes.index.astype(str).astype(object).rename(None))
-    for name in obs.select_dtypes("category"):  # older releases of anndata cannot write pandas' own strings
-        categories = obs[name].cat.categories.astype(str).astype(object)
-        obs[name] = pd.Categorical.from_codes(obs[name].cat.codes, categories)
-    obs.columns = obs.columns.str.replace("/", "\u2215")  # in HDF5 a slash would start a group
-    var, means = pd.DataFrame(index=codes.columns.astype(object)), codes.to_numpy(np.float32)
-    stored = anndata.AnnData(
-        means, obs, var, layers={"logvar": logvar}, obsm={"X_devae": features(run, means)}
-    )
+    index = values.index.astype(str).astype(object).rename(None)
+    obsm = {
+        name: _plain(x, index) if isinstance(x, pd.DataFrame) else x for name, x in beside.items() if x.size
+    }
+    var = pd.DataFrame(index=values.columns.astype(object))
+    stored = anndata.AnnData(values.to_numpy(np.float32), _plain(about, index), var, layers=layers, obsm=obsm)
     with atomic(path) as file, h5py.File(file, "w") as tables:
         anndata.io.write_elem(tables, "/", stored)
 
-# %% ../../nbs/run/code_files.ipynb #c31872f2
+
+def _write_codes_as_anndata(
+    path: Path, run: Run, codes: pd.DataFrame, logvar: Any, labels: pd.DataFrame
+) -> None:
+    "Only the active latents are the features. With the angle among them, a PCA would sort cells by it."
+    is_latent = np.arange(codes.shape[1]) < run.naming.latents
+    active = np.array(run.active_latents()) & is_latent
+    active = active if active.any() else is_latent
+    beside: dict[str, Any] = {"pose": codes.loc[:, ~is_latent], "inactive": codes.loc[:, is_latent & ~active]}
+    beside["X_devae"] = features(run, codes.to_numpy(np.float32))
+    _write_anndata(path, codes.loc[:, active], labels, beside, logvar=logvar[:, active])
+
+# %% ../../nbs/run/code_files.ipynb #e58955d1
 _EXTRAS = {".parquet": "pyarrow", ".h5ad": "anndata"}
+
+
+def _require_writer(ending: str) -> None:
+    if ending in _EXTRAS and not find_spec(_EXTRAS[ending]):
+        raise DevaeError(f"Writing {ending} needs another package: pip install {_EXTRAS[ending]}")
+
+
+def write_profiles(path: Path, table: pd.DataFrame) -> None:
+    "Write what `run.profiles` gives as CSV, Parquet or AnnData."
+    _require_writer(ending := path.suffix.lower())
+    if ending == ".h5ad":
+        about, pose = table.filter(regex="^Metadata_(?!pose_)"), table.filter(regex="^Metadata_pose_")
+        _write_anndata(path, table.filter(regex="^Cells_"), about, {"pose": pose})
+    elif ending == ".parquet":
+        with atomic(path) as file:
+            table.to_parquet(file, index=False)
+    else:
+        write_csv(path, table)
 
 
 def write_codes(
@@ -106,8 +146,7 @@ def write_codes(
         raise DevaeError(
             f"Cannot write codes as {path.name}. End the name in .csv, .parquet, .h5ad, .npy or .h5."
         )
-    if ending in _EXTRAS and not find_spec(_EXTRAS[ending]):
-        raise DevaeError(f"Writing {ending} needs another package: pip install {_EXTRAS[ending]}")
+    _require_writer(ending)
     if labels is not None and ending not in (".csv", *_EXTRAS):
         raise DevaeError(f"{path.name} has no place for labels. End the name in .csv, .parquet or .h5ad.")
     check_destination(path, run, source, masks, labels, table)
@@ -124,7 +163,7 @@ def write_codes(
         with atomic(path) as file:
             with_labels_beside(codes, _own_labels(run, data)).to_parquet(file, index=False)
     elif ending == ".h5ad":
-        _write_anndata(path, run, codes, logvar.numpy(), _own_labels(run, data))
+        _write_codes_as_anndata(path, run, codes, logvar.numpy(), _own_labels(run, data))
     elif ending == ".npy":
         with with_names_beside(path, data) as file:
             np.save(file, mean.numpy())

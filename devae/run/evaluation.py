@@ -6,9 +6,9 @@
 __all__ = ['FIRST', 'LAST', 'MODEL_SCORES', 'BY_SPLIT', 'NEIGHBOURS', 'BY_LABEL', 'ON_REQUEST', 'KNOWN', 'CHEAP',
            'DEFAULT_SCORES', 'scored_indices', 'example_images', 'inference_batch_size', 'image_batches',
            'told_batches', 'posteriors_at', 'scored_posteriors', 'scored_factors', 'why_unavailable', 'squared_error',
-           'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
+           'grouping_of', 'neighbours_and_queries', 'without_pose', 'evaluate', 'invariance_table']
 
-# %% ../../nbs/run/evaluation.ipynb #556e495e
+# %% ../../nbs/run/evaluation.ipynb #928de298
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -21,7 +21,11 @@ from torch import Tensor
 
 from ..core.checks import choice
 from ..core.errors import DevaeError
-from ..data.dataset import Dataset, images_on, known_factors
+from ..data.dataset import Dataset, images_on, known_factors, label_table
+from ..data.groups import known_groups
+from ..findings.associations import Variable
+from ..findings.groups import Grouping
+from ..findings.splits import groups_to_split, held_out, loses_a_class
 from ..metrics.inputs import Matrix, Rows, ScoreInput, UndefinedError
 from ..metrics.neighbours import knn_accuracy, require_rows
 from ..metrics.scoring import COUNTING, GROUPS, METRICS, measure, metric_names
@@ -127,13 +131,16 @@ def why_unavailable(name: str, data: Dataset, has_labels: bool, has_validation: 
         return f"tad needs labels with two values, and {data.name} has none. Leave it out."
     return None
 
-# %% ../../nbs/run/evaluation.ipynb #16855a44
-def _with_labels(data: Dataset, parts: list[Tensor], discrete: bool) -> ScoreInput:
-    "The codes of the first scored images, and perhaps of the last."
+# %% ../../nbs/run/evaluation.ipynb #6b0e2c53
+def _with_labels(data: Dataset, parts: list[Tensor], discrete: bool, splits: bool) -> ScoreInput:
+    "The codes of the first scored images, and perhaps of the last. If a score `splits` them, by groups."
     codes = torch.cat(parts).double().numpy()
-    rows = _scored_rows(data, part=slice(len(codes)))
+    rows, cut = _scored_rows(data, part=slice(len(codes))), 2 * len(codes) // 3
     factors = np.zeros((len(rows), 0)) if data.factors is None else data.factors[rows].astype(np.float64)
-    return ScoreInput(codes, factors, counted=len(parts[0]), cut=2 * len(codes) // 3, discrete=discrete)
+    if splits and (groups := groups_to_split(grouping_of(data, rows), len(rows) - cut, list(factors.T))):
+        order = (is_tested := held_out(groups, len(rows) - cut)).argsort(kind="stable")
+        codes, factors, cut = codes[order], factors[order], int((~is_tested).sum())
+    return ScoreInput(codes, factors, counted=len(parts[0]), cut=cut, discrete=discrete)
 
 
 def _sample(model: Model, mean: Tensor, logvar: Tensor, seed: int) -> Tensor:
@@ -162,20 +169,42 @@ def squared_error(model: Model, data: Dataset, validation: NDArray[np.bool_] | N
     )
     return float(sum(errors) / len(rows))
 
-# %% ../../nbs/run/evaluation.ipynb #1c9f2f57
+# %% ../../nbs/run/evaluation.ipynb #717ad39c
+def grouping_of(data: Dataset, rows: Any = slice(None)) -> Grouping:
+    "The groups among the images at `rows`, by their labels too."
+    return Grouping(label_table(data).iloc[rows], known_groups(data).iloc[rows], data.groups)
+
+
+def _queries(grouping: Grouping, label: Variable, validation: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
+    "The `validation` set, unless that would cut a group of `label` in two, or lose a class of it."
+    count = min(len(label.values) // 3, 5000)
+    units = grouping.design(label.name, label.values, True).units if np.ptp(label.values) else None
+    groups = groups_to_split(grouping, count, [label.values], [units] if units else [])
+    if groups is None:
+        return np.arange(len(label.values)) < count if validation is None else validation
+    if validation is None or not validation.any() or loses_a_class(validation, label.values):
+        return held_out(groups, count)
+    is_cut = np.isin(groups.numbers[validation], groups.numbers[~validation]).any()
+    return held_out(groups, count) if is_cut else validation
+
+
 def neighbours_and_queries(
     data: Dataset, validation: NDArray[np.bool_] | None, name: str
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    "The labelled images that are the neighbours for the score `name`, and those that are its queries."
+) -> list[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+    "For each factor, the labelled images that are the neighbours for the score `name`, and its queries."
+    assert data.factors is not None
     rows = np.random.default_rng(0).permutation(len(data))
     rows = rows if data.labelled is None else rows[data.labelled[rows]]
-    is_query = np.arange(len(rows)) < min(len(rows) // 3, 5000) if validation is None else validation[rows]
-    neighbours, queries = rows[~is_query][:30_000], rows[is_query][:5000]
-    try:
-        require_rows(len(neighbours), len(queries), NEIGHBOURS[name])
-    except UndefinedError as error:
-        raise DevaeError(f"{name} {error}. Leave it out, or label more images of {data.name}.") from error
-    return neighbours, queries
+    grouping, splits = grouping_of(data, rows), []
+    for title, classes in zip(data.factor_names, data.factors[rows].T, strict=True):
+        label = Variable(title, "classes", classes.astype(np.float64))
+        is_query = _queries(grouping, label, None if validation is None else validation[rows])
+        splits.append((rows[~is_query][:30_000], rows[is_query][:5000]))
+        try:
+            require_rows(len(splits[-1][0]), len(splits[-1][1]), NEIGHBOURS[name])
+        except UndefinedError as error:
+            raise DevaeError(f"{name} {error}. Leave it out, or label more images of {data.name}.") from error
+    return splits
 
 # %% ../../nbs/run/evaluation.ipynb #a604ef7f
 def _active_codes(
@@ -193,7 +222,7 @@ def _active_codes(
 
     return codes_of
 
-# %% ../../nbs/run/evaluation.ipynb #919371d0
+# %% ../../nbs/run/evaluation.ipynb #ae39e27c
 def without_pose(model: Model, codes: Matrix) -> Matrix:
     "What makes two objects alike: their latents, their scale on the latents' footing, and their cluster."
     if not model.coordinates:
@@ -219,15 +248,18 @@ def _score_by_label(
 ) -> list[float | None]:
     assert data.factors is not None
     if name in NEIGHBOURS:
-        parts = neighbours_and_queries(data, validation, name)
-        neighbours, queries = (
-            Rows(without_pose(model, codes_of(rows)), data.factors[rows].astype(np.float64)) for rows in parts
-        )
-        return knn_accuracy(neighbours, queries, NEIGHBOURS[name])
+        found: dict[bytes, list[float | None]] = {}  # factors often share their split
+        for parts in (splits := neighbours_and_queries(data, validation, name)):
+            if parts[1].tobytes() not in found:
+                sides = (
+                    Rows(without_pose(model, codes_of(x)), data.factors[x].astype(np.float64)) for x in parts
+                )
+                found[parts[1].tobytes()] = knn_accuracy(next(sides), next(sides), NEIGHBOURS[name])
+        return [found[queries.tobytes()][factor] for factor, (_, queries) in enumerate(splits)]
     rows, values = _scored_rows(data), data.factors if data.label_values is None else data.label_values
     return best_spearman(codes_of(rows), values[rows].astype(np.float64))
 
-# %% ../../nbs/run/evaluation.ipynb #a2ebf563
+# %% ../../nbs/run/evaluation.ipynb #0b986e4d
 @torch.no_grad()
 def evaluate(
     model: Model,
@@ -284,9 +316,8 @@ def evaluate(
     if set(wanted) - set(COUNTING) and len(_scored_rows(data, part=LAST)):
         last = scored_posteriors(model, data, space, LAST)
         chosen.append(last[0] if codes == "means" else _sample(model, *last, seed=1))
-    rows = _with_labels(
-        data, chosen, model.bottleneck.is_discrete and not (model.architecture.pose or model.factors.count)
-    )
+    discrete = model.bottleneck.is_discrete and not (model.architecture.pose or model.factors.count)
+    rows = _with_labels(data, chosen, discrete, bool(set(wanted) - set(COUNTING)))
     scores |= measure(rows, wanted, strict=metrics is not None)
     return {name: scores[name] for name in names if name in scores}
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #c7b9caf7
+# %% ../../nbs/run/exploring.ipynb #67508a04
 import os
 import re
 import tempfile
@@ -21,14 +21,17 @@ from torch import Tensor
 from ..core.errors import DevaeError
 from ..core.files import atomic, user_path
 from ..core.tables import write_csv
+from ..data.dataset import label_table
 from ..data.new_images import prepared_batches
 from ..data.provenance import derived, selected, traced
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
 from .browsing import Gallery
 from .codes import codes_of, has_stored_codes
+from .effects import direction_of
 from .evaluation import example_images
 from .figures import as_batch, describe_latents, look, ranked_examples
+from .findings import stored_associations
 from .identity import preparation_of
 from .searching import nearest_rows, outlier_rows
 from .seeds import unstable_latents
@@ -89,7 +92,7 @@ def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[
     note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
     return gallery.images(codes.rows[points]), captions, note
 
-# %% ../../nbs/run/exploring.ipynb #a3428005
+# %% ../../nbs/run/exploring.ipynb #526e1638
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
@@ -107,6 +110,8 @@ class RunAdapter:
         self.unstable: Sequence[bool] = unstable_latents(run)
         self.covariates: Sequence[Mapping[str, Any]] = run.model.architecture.covariates
         self.told: dict[str, Any] = {}
+        titles = stored_associations(run).label.unique() if self.data is None else label_table(self.data)
+        self.labels: Sequence[str] = list(map(str, titles)) * (self.count <= 100_000 or has_stored_codes(run))
         self.coordinates: Sequence[str] = run.model.coordinates
         self.ends = run.model.traversal_ends()
         self.has_decoder, self.merged = run.model.has_decoder, look(run).merged
@@ -185,8 +190,24 @@ class RunAdapter:
     def outliers(self) -> Found:
         codes, scores = outlier_rows(self.run, self.data, self._most())
         return _found(
-            self._gallery(), codes, scores.index[:12].tolist(), [f" ({x})" for x in scores.reason[:12]]
+            self._gallery(),
+            codes,
+            scores.index[:12].tolist(),
+            [
+                f" ({x}{', beyond chance' * beyond})"
+                for x, beyond in zip(scores.reason[:12], scores.beyond_chance, strict=False)
+            ],
         )
+
+    def direction(self, label: str) -> tuple[Tensor, Found]:
+        codes, values, score = direction_of(self.run, label, self.data)
+        along = torch.tensor(values - values.mean()).float()
+        step = along @ codes.means / along.square().sum().clamp(min=1e-9)
+        step[self.run.naming.latents :] *= torch.tensor([name == "scale" for name in self.coordinates])
+        images, captions, _ = _found(
+            self._gallery(), codes, ends := _lowest_and_highest(along), [""] * len(ends)
+        )
+        return step, (images, captions, str(score))
 
     def map(self) -> Map:
         self.remark = self._gallery().missing

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_IMAGES', 'MOST_PICTURES', 'MOST_LANDMARKS', 'OWN_LATENTS', 'calibration_images', 'find_factors']
 
-# %% ../../nbs/run/finding_factors.ipynb #39c23bcb
+# %% ../../nbs/run/finding_factors.ipynb #53363be3
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -13,7 +13,6 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
@@ -22,34 +21,36 @@ from torch.nn import functional
 from ..core.errors import note
 from ..core.progress import stage_bar
 from ..data.dataset import Dataset, images_on, in_parts, label_table
+from ..data.groups import known_groups
 from ..factors.attributes import MOST_ATTRIBUTES
 from ..factors.clusters import Clusters
 from ..factors.covariates import class_counts, design, without
-from ..factors.directions import rank_targets
 from ..factors.given import Factors, Given
 from ..factors.search import Search
 from ..factors.teacher import evidence_of
 from ..features.extraction import features_of
 from ..features.fitted import seeded
 from ..features.pixels import Features, shrink
+from ..findings.groups import Grouping
 from ..model.autoencoder import build_model
 from ..model.calibration import calibrate
 from ..pose.dependence import resolution_fractions
+from .codes import stores_codes
 from .known_labels import covariates_of
 from .planning import FEWEST_IMAGES, settings_of, some_images
-from .recipes import RunSettings
 from .validation import training_rows
 from ..store.codes import sample_of
 from ..store.folder import RunFolder, as_section, section
 from ..store.record import Record, seal_of
 from ..training.devices import isolated_torch_state
 
-# %% ../../nbs/run/finding_factors.ipynb #90b8c580
+# %% ../../nbs/run/finding_factors.ipynb #71824d0b
 MOST_IMAGES, MOST_PICTURES, MOST_LANDMARKS = 16_000, 6000, 2400
 
 
-def _searched_rows(data: Dataset, settings: RunSettings, seed: int) -> NDArray[np.int64]:
-    rows = np.random.default_rng([seed, 2]).permutation(training_rows(data, settings["hold_out"]))
+def _searched_rows(data: Dataset, record: Record) -> NDArray[np.int64]:
+    settings = settings_of(record)
+    rows = np.random.default_rng([record.seed, 2]).permutation(training_rows(data, record))
     first = np.zeros(len(rows), bool)
     for name in settings.factors.supervise:
         known = label_table(data)[name].notna().to_numpy()[rows]
@@ -109,12 +110,12 @@ def _run_search(search: Search, folder: RunFolder, seconds: Callable[[], float])
             )
             bar.update(search.ended - bar.n)
 
-# %% ../../nbs/run/finding_factors.ipynb #057831ce
+# %% ../../nbs/run/finding_factors.ipynb #6d172c82
 def calibration_images(data: Dataset, record: Record, device: torch.device) -> list[Tensor]:
     "Batches of a sample of the training images; none for a run without pose or clusters."
     if not (record.architecture.pose or record.architecture.clustered):
         return []
-    rows = training_rows(data, record.settings["hold_out"])
+    rows = training_rows(data, record)
     rows = rows[sample_of(len(rows), min(3000, max(200, 2**27 // math.prod(data.shape))))]
     rows = np.random.default_rng(0).permutation(rows)
     return [images_on(device, data, part) for part in in_parts(rows)]
@@ -128,16 +129,24 @@ def _keep_columns(factors: Factors, data: Dataset, record: Record) -> None:
         kept = kept[fractions[factors.supervised :] < 0.5]
     factors.found.keep(kept[: record.architecture.latents - factors.supervised].tolist())
 
-# %% ../../nbs/run/finding_factors.ipynb #b5b90ab3
+# %% ../../nbs/run/finding_factors.ipynb #c42d2a9f
 def _fit_known(
-    factors: Factors, seen: dict[str, Tensor], labels: pd.DataFrame, covariates: Tensor, record: Record
+    factors: Factors,
+    seen: dict[str, Tensor],
+    data: Dataset,
+    rows: NDArray[np.int64],
+    covariates: Tensor,
+    record: Record,
 ) -> None:
     "Fit the supervised columns and the clusters, which the search is then given."
     asked, features, landmarks = settings_of(record).factors, seen["features"], seen["views"].shape[1]
     if asked.supervise:
-        targets = rank_targets(labels[:landmarks][list(asked.supervise)])
+        named = label_table(data).iloc[rows[:landmarks]].filter([*asked.supervise, *(data.groups or ())])
+        grouping = Grouping(named, known_groups(data).iloc[rows[:landmarks]], data.groups)
         views = [features[:landmarks], *(part for view in seen["views"] for part in view.chunk(2, 1))]
-        factors.directions.fit(features[:landmarks], views, targets)
+        factors.directions.fit(
+            views[0], [] if factors.described else views, named[list(asked.supervise)], grouping
+        )
     if asked.clusters:
         nuisance = design(covariates[:3000], class_counts(record.architecture.covariates))
         factors.clusters.fit(features[:3000], asked.clusters, nuisance, seen["radii"][:3000])
@@ -147,7 +156,7 @@ def _fit_known(
 def _fit_on_pixels(
     factors: Factors, folder: RunFolder, record: Record, data: Dataset, seconds: Callable[[], float]
 ) -> None:
-    rows = _searched_rows(data, settings_of(record), record.seed)
+    rows = _searched_rows(data, record)
     if seen := folder.read_stage("features")[0]:
         factors.features.load_state_dict(section(seen, "fitted"))
     else:
@@ -157,7 +166,7 @@ def _fit_on_pixels(
         )
     covariates = covariates_of(data, record.architecture.covariates)[rows]
     with seeded(record.seed, 4):
-        _fit_known(factors, seen, label_table(data).iloc[rows], covariates, record)
+        _fit_known(factors, seen, data, rows, covariates, record)
         if record.settings["teacher"] and seen["features"].var(0).sum() > 1e-3:  # or the images are all alike
             search, order = _search_for(factors, seen, covariates, record)
             _run_search(search, folder, seconds)
@@ -167,14 +176,14 @@ def _fit_on_pixels(
             factors.found.fit(search, images)
             _keep_columns(factors, data, record)
 
-# %% ../../nbs/run/finding_factors.ipynb #51855e09
+# %% ../../nbs/run/finding_factors.ipynb #3199f9fe
 def _has_fixed_latents(record: Record) -> bool:
     return bool("latents" in record.asked or record.init or record.own_networks)
 
 
 def _fit_on_rows(factors: Factors, record: Record, data: Dataset, blocks: list[NDArray[Any]]) -> None:
     "Fit the finders on `blocks` of features, which have a row for each image."
-    rows = _searched_rows(data, settings_of(record), record.seed)
+    rows = _searched_rows(data, record)
     rows = rows[: max(MOST_LANDMARKS, 2**24 // sum(block[0].size for block in blocks))]
     covariates = covariates_of(data, record.architecture.covariates)[rows]
     radii = torch.cat([factors.framed(data.images(part))[2] for part in in_parts(rows[:3000])])
@@ -185,7 +194,7 @@ def _fit_on_rows(factors: Factors, record: Record, data: Dataset, blocks: list[N
         features = factors.reduced.fit(some, *limits)(some)
         no_views = torch.zeros(0, min(len(rows), MOST_LANDMARKS), 0)
         seen = {"features": features, "radii": radii, "views": no_views}
-        _fit_known(factors, seen, label_table(data).iloc[rows], covariates, record)
+        _fit_known(factors, seen, data, rows, covariates, record)
         if record.settings["teacher"]:
             known = [design(covariates, class_counts(record.architecture.covariates))]
             known += [factors.directions(features)] if factors.supervised else []
@@ -229,12 +238,13 @@ def find_factors(
     with isolated_torch_state(cpu):
         if (factors := record.architecture.factors()).frame is not None:
             factors.frame.fit(some_images(data))
-        if factors.described:
-            blocks = [features_of(each, data, device, scheduler) for each in factors.described]
+        if blocks := [features_of(each, data, device, scheduler) for each in factors.described]:
             _fit_on_rows(factors, record, data, blocks)
             folder.write_record(record := _with_latents_for(factors, record))
         elif asked.searches:
             _fit_on_pixels(factors, folder, record, data, lambda: monotonic() - started)
+    if stores_codes(data) and (points := factors.points_of(data, blocks)).numel():
+        folder.write_stage("points", {"points": points.half()}, digest=data.digest)
     model = build_model(record.architecture.without_vae(factors), 0, factors=factors)
     calibrate(model, calibration_images(data, record, cpu))
     folder.write_stage("factors", model.state_dict(), seconds=monotonic() - started, seal=seal_of(record))

@@ -6,7 +6,7 @@
 __all__ = ['describe_data', 'chosen_intensities', 'preparation_of', 'reopen', 'describe_network', 'conflicts', 'other_settings',
            'checked_record', 'was_edited', 'require_same', 'claim_any_folder']
 
-# %% ../../nbs/run/identity.ipynb #4c04ee1c
+# %% ../../nbs/run/identity.ipynb #018365c8
 import hashlib
 import math
 import os
@@ -23,6 +23,7 @@ from torch import nn
 from ..core.errors import DevaeError
 from ..core.files import BusyError
 from ..data.dataset import Dataset
+from ..data.groups import with_groups
 from ..data.new_images import read_again
 from ..data.preparation import FittedPreparation
 from ..data.sources import label
@@ -33,11 +34,13 @@ from .relabelling import has_labels, labels_differ, with_labels_of
 from ..store.folder import Checkpoint, RunFolder
 from ..store.record import FORMAT, DataRecord, Record, seal_of
 
-# %% ../../nbs/run/identity.ipynb #3ad38c08
+# %% ../../nbs/run/identity.ipynb #520f235f
 def describe_data(data: Dataset) -> DataRecord:
     "What a run records of `data`."
     unlabelled = DataRecord(data.name, len(data), data.digest, "", {}, [], [], data.preparation.to_dict())
-    return with_labels_of(replace(unlabelled, imaging=data.imaging), data)
+    cropped = data.oblong * (data.options.fit == "crop" and data.objects is None)
+    read = replace(unlabelled, imaging=data.imaging, skipped=len(data.skipped), cropped=cropped)
+    return with_labels_of(read, data)
 
 
 def chosen_intensities(recorded: DataRecord) -> str:
@@ -78,7 +81,7 @@ def reopen(recorded: DataRecord, labels: Any = None) -> Dataset:
             f"The labels of {recorded.name} were only in memory. "
             "Pass them again, with --labels or as data=devae.load_data(images, labels=...)."
         )
-    return data
+    return data if labels is not None else with_groups(data, recorded.groups)
 
 # %% ../../nbs/run/identity.ipynb #66e66e86
 def describe_network(network: nn.Module) -> str:
@@ -109,7 +112,7 @@ def _edits(stored: Record, wanted: Record) -> Iterator[str]:
     if then.get("labels") != now.get("labels") or stored.labels_used != wanted.labels_used:
         yield "training is given labels, and those labels have changed"
 
-# %% ../../nbs/run/identity.ipynb #123d1ba2
+# %% ../../nbs/run/identity.ipynb #fd6abd67
 def _settings_with_defaults(record: Record) -> dict[str, Any]:
     defaults = RunSettings.from_values(record.method, record.recipe, {"features": "pixels"})
     return {**defaults, **record.settings}
@@ -117,6 +120,10 @@ def _settings_with_defaults(record: Record) -> dict[str, Any]:
 
 def _checksums(record: Record) -> str:
     return " ".join(each["checksum"][:12] for each in record.architecture.features)
+
+
+def _held_out(record: Record) -> str:
+    return f"by {record.validation.unit or 'image'}"
 
 
 def conflicts(stored: Record, wanted: Record) -> list[str]:
@@ -133,6 +140,8 @@ def conflicts(stored: Record, wanted: Record) -> list[str]:
     if stored.method == wanted.method:
         then = _settings_with_defaults(stored)
         pairs |= {name: (then.get(name), wanted.settings.get(name)) for name in stored.asked | wanted.asked}
+    if wanted.data.groups not in (None, stored.data.groups) and stored.validation != wanted.validation:
+        pairs["the validation set"] = _held_out(stored), _held_out(wanted)
     if pairs.get("features", (0, 0))[0] == pairs.get("features", (0, 1))[1]:
         pairs["the features' checksum"] = _checksums(stored), _checksums(wanted)
     found = [

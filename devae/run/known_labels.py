@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['named_columns', 'covariates_of']
 
-# %% ../../nbs/run/known_labels.ipynb #eb0e29f6
+# %% ../../nbs/run/known_labels.ipynb #9e0ed7f8
 import hashlib
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -21,10 +21,11 @@ from ..factors.covariates import covariate_numbers, describe_covariate
 from ..factors.directions import rank_targets
 from ..factors.settings import FactorSettings
 from ..findings.associations import Variable, associations
-from .validation import validation_mask
+from ..findings.groups import Grouping
+from .validation import plan_validation, validation_mask
 from ..training.settings import Settings
 
-# %% ../../nbs/run/known_labels.ipynb #fb7d623d
+# %% ../../nbs/run/known_labels.ipynb #8a188755
 def _require_unconfounded(columns: pd.DataFrame, covariates: Sequence[Mapping[str, Any]]) -> None:
     classes = [each["name"] for each in covariates if "classes" in each]
     classes += list(columns.select_dtypes("category"))
@@ -35,9 +36,8 @@ def _require_unconfounded(columns: pd.DataFrame, covariates: Sequence[Mapping[st
         variable = Variable(
             first, "classes" if first in classes else "measurement", np.asarray(values, float)
         )
-        found = associations(
-            [variable], both[[second]], {second: "classes" if second in classes else "measurement"}
-        )
+        kinds = {second: "classes" if second in classes else "measurement"}
+        found = associations([variable], both[[second]], kinds, Grouping(both, both[[]], []))
         if (found.significant & (found.strength >= 0.95)).any():
             raise DevaeError(
                 f"The labels {pair[0]!r} and {pair[1]!r} are confounded: one all but determines the other, "
@@ -55,7 +55,8 @@ def named_columns(
         raise DevaeError(
             f"Training needs the label {names[0]!r}, and {data.name} has no labels. Pass labels."
         )
-    validation = validation_mask(data, float(shared.hold_out))
+    fraction = float(shared.hold_out)
+    validation = validation_mask(data, fraction, plan_validation(data, fraction, settings.covariates))
     training = np.full(len(data), True) if validation is None else ~validation
     for name in names:
         if name not in table:

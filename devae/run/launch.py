@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['names_and_tables', 'train']
 
-# %% ../../nbs/run/launch.ipynb #60abc5ae
+# %% ../../nbs/run/launch.ipynb #952eb98e
 import inspect
 import os
 from collections.abc import Callable, Sequence
@@ -28,7 +28,7 @@ from .codes import stores_codes
 from .evaluation import example_images
 from .figures import plot_traversals, save_results
 from .finding_factors import find_factors
-from .findings import diagnose
+from .findings import diagnose, supervised_scores
 from .fitting import fit_vae
 from .identity import claim_any_folder, conflicts, other_settings, preparation_of, require_same
 from .planning import inherited_from, keeps_factors, plan, settings_of
@@ -110,7 +110,7 @@ def _mention_finished(new: RunFolder, wanted: Record) -> None:
                 )
                 return
 
-# %% ../../nbs/run/launch.ipynb #85c0db4e
+# %% ../../nbs/run/launch.ipynb #8385034b
 def _has_vae(folder: RunFolder) -> bool:
     return folder.has("checkpoint.safetensors") or folder.has("weights.safetensors")
 
@@ -143,9 +143,9 @@ def _results_stage(folder: RunFolder, own: dict[str, Any], data: Dataset) -> Run
         raise DevaeError(
             f"The search found no factor in {data.name}. Leave out until, so that the VAE looks too."
         )
-    for latent, name in enumerate(run.labels_used().get("supervise", [])):
+    for latent, score in enumerate(supervised_scores(run)):
         with suppress(DevaeError):  # a title that cannot be a latent's name, such as x in a run with pose
-            run.naming.rename(latent, run.naming.given.get(latent, name))
+            run.naming.rename(latent, run.naming.given.get(latent, score.label if score.earns_title else ""))
     if run.finished or not run.model.has_decoder:
         save_results(run, folder)
         if folder.has("report.html"):
@@ -208,7 +208,7 @@ def _checked_callback(on_step: Callback) -> Callback:
         raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.") from error
     return on_step
 
-# %% ../../nbs/run/launch.ipynb #92a9c483
+# %% ../../nbs/run/launch.ipynb #c9014867
 @memory_errors("to prepare the run", "Close other programs, or choose a smaller size or fewer latents.")
 def train(
     data: Any = "sprites",
@@ -220,6 +220,7 @@ def train(
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     labels: Any = None,
+    groups: str | Sequence[str] | None = None,
     masks: Any = None,
     size: int | tuple[int, int] = 64,
     fit: str = "crop",
@@ -279,6 +280,7 @@ def train(
     data = load_data(
         data,
         labels=labels,
+        groups=groups,
         masks=masks,
         features=tables[0] if len(tables) == 1 else tables or None,
         size=size,

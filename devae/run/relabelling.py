@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['has_labels', 'table_digest', 'labels_differ', 'labels_stamp', 'with_labels_of', 'use_labels', 'follow_labels']
 
-# %% ../../nbs/run/relabelling.ipynb #9fb5ebaf
+# %% ../../nbs/run/relabelling.ipynb #f60286a0
 def has_labels(data: Dataset) -> bool:
     return data.factors is not None or data.columns is not None
 
@@ -37,6 +37,7 @@ def table_digest(data: Dataset) -> str:
     if data.columns is not None:
         digest.update(repr(list(data.columns)).encode())
         digest.update(pd.util.hash_pandas_object(data.columns).to_numpy().tobytes())
+    digest.update(b"" if data.groups is None else repr(data.groups).encode())
     for values in (data.labelled, data.label_values):
         digest.update(b"" if values is None else values.tobytes())
     return digest.hexdigest()
@@ -48,7 +49,7 @@ def labels_differ(recorded: DataRecord, data: Dataset) -> bool:
         return recorded.table_digest != table_digest(data)
     return (recorded.labels_digest, tuple(recorded.factor_names)) != (data.labels_digest, data.factor_names)
 
-# %% ../../nbs/run/relabelling.ipynb #22a4f7e2
+# %% ../../nbs/run/relabelling.ipynb #fe3cfb18
 def labels_stamp(origin: Mapping[str, str]) -> str:
     "Text that changes when the file with the labels of `origin` is written; empty if there is no such file."
     with suppress(OSError):
@@ -66,6 +67,7 @@ def with_labels_of(recorded: DataRecord, data: Dataset) -> DataRecord:
         "factor_names": list(data.factor_names),
         "factor_entropies": [entropy(factor) for factor in known_factors(data)],
         "table_digest": table_digest(data),
+        "groups": None if data.groups is None else list(data.groups),
         "labels_stamp": labels_stamp(data.origin) if has_labels(data) else "",
         "labels_in_memory": data.columns is not None and "labels" not in data.origin,
     }

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #9606947f
+# %% ../../nbs/run/trained.ipynb #a18abf46
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import wraps
 from pathlib import Path
@@ -31,6 +31,7 @@ from . import figures
 from .aligning import aligned_batches
 from .browsing import plot_map
 from .codes import as_table, codes_of, decode, encode, has_stored_codes
+from .effects import as_series, direction_of, effect_of, profiles_of
 from .evaluation import CHEAP, evaluate, example_images, invariance_table, scored_indices
 from .exporting import write_onnx
 from .findings import associations_of, latent_titles
@@ -41,13 +42,14 @@ from .reporting import notebook_card, write_report
 from .saving import save_run
 from .searching import neighbours, outliers
 from .seeds import stability_of
-from .validation import validation_mask
+from .validation import recorded_mask
 from ..store.folder import RunFolder
 from ..store.names import Names
 from ..store.record import seal_of
 from ..store.tensors import checksum
 from ..training.memory import memory_errors
 from ..views.canvas import Picture
+from ..views.effects import plot_effect
 
 # %% ../../nbs/run/trained.ipynb #363a8f98
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -62,7 +64,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #86652d66
+# %% ../../nbs/run/trained.ipynb #1e6eb64b
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -212,10 +214,7 @@ class Run:
 
     def validation_mask(self, data: Dataset) -> NDArray[np.bool_] | None:
         "The run's validation set, if it has one and `data` is its training data."
-        fraction = self.record.settings.get("hold_out", 0)
-        return (
-            validation_mask(data, fraction) if fraction and data.digest == self.record.data.digest else None
-        )
+        return recorded_mask(data, self.record) if data.digest == self.record.data.digest else None
 
     def active_latents(self) -> list[bool]:
         "For each entry of the code."
@@ -262,12 +261,32 @@ class Run:
         return as_table(self, (codes := codes_of(self, data)).means, codes.names)
 
     @_uses_model
-    def associations(self, data: Any = None, *, kinds: Mapping[str, str] | None = None) -> pd.DataFrame:
+    def associations(
+        self, data: Any = None, *, kinds: Mapping[str, str] | None = None, groups: Any = None
+    ) -> pd.DataFrame:
         """How strongly each latent goes with each label of `data`, and whether that is beyond chance.
 
         `kinds` says how to read a label: as a "measurement", as "classes", or in "degrees" or "radians".
+        `groups` are as for `load_data`. The columns `unit` and `groups` say what each test counted.
         """
-        return associations_of(self, data, kinds)
+        return associations_of(self, data, kinds, groups)
+
+    @_uses_model
+    def direction(self, label: str, *, data: Any = None, groups: Any = None) -> pd.Series:
+        """Where each image of `data` lies along the direction that tells `label` best.
+
+        A labelled image gets its value from a fit that never saw its group. `attrs` has the `score` of those
+        values, its interval from `low` to `high`, and whether it is `beyond_chance`.
+        """
+        return as_series(direction_of(self, label, data, groups))
+
+    @_uses_model
+    def profiles(self, by: str | Sequence[str], controls: Any = None, *, data: Any = None) -> pd.DataFrame:
+        """A row for each group of the columns `by`, with its mean code, as pycytominer reads it.
+
+        With `controls`, such as "drug=DMSO", they are robust z-scores against the controls of each plate.
+        """
+        return profiles_of(self, by, controls, data)
 
     @_uses_model
     def stability(self, others: Any = None, *, data: Any = None) -> pd.DataFrame:
@@ -345,6 +364,22 @@ class Run:
         return figures.plot_information(self)
 
     @_uses_model
+    def plot_effect(
+        self,
+        label: str,
+        latent: int | str | None = None,
+        *,
+        controls: Any = None,
+        data: Any = None,
+        groups: Any = None,
+    ) -> Picture:
+        """`latent`, or else the direction of `label`, against `label`, with a point for each group.
+
+        It has Z′ if the sheet marks the controls, or `controls` does, as in "dose=0,100".
+        """
+        return plot_effect(effect_of(self, label, latent, controls, data, groups))
+
+    @_uses_model
     def plot_clusters(self, *, channels: Any = None) -> Picture:
         "Each cluster's decoded centre, and some of its members."
         return figures.plot_clusters(self, channels)
@@ -371,9 +406,12 @@ class Run:
         return Run(folder, self.own_networks(), self.data if full else None)
 
     @_uses_model
-    def report(self, path: str | os.PathLike[str] | None = None) -> Path:
-        "Write a report as one HTML file, by default report.html in the run's folder, and return its path."
-        return write_report(self, path)
+    def report(self, path: str | os.PathLike[str] | None = None, *, full: bool = False) -> Path:
+        """Write a report as one HTML file, by default report.html in the run's folder, and return its path.
+
+        It shows images, but leaves out their names and the rows of the labels, unless `full`.
+        """
+        return write_report(self, path, flag("full", full))
 
     @_uses_model
     def export(self, folder: str | os.PathLike[str] | None = None, *, space: int = 0) -> Path:

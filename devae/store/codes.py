@@ -18,7 +18,7 @@ from torch import Tensor
 
 from .tensors import read_tensors, write_tensors
 
-# %% ../../nbs/store/codes.ipynb #6085f815
+# %% ../../nbs/store/codes.ipynb #c5fe460f
 MEASURES = ("error", "linear error", "contrast", "held out")
 
 
@@ -32,17 +32,21 @@ class Codes:
     names: pd.Index  # their files, or else their numbers
     labels: pd.DataFrame
     total: int
+    known: pd.DataFrame | None = None  # the groups that the images show, if they are stored
 
     def __len__(self) -> int:
         return len(self.rows)
 
+    def at(self, places: NDArray[np.int64]) -> "Codes":
+        "Those at these `places`."
+        labels = self.labels.iloc[places].reset_index(drop=True)
+        known = None if self.known is None else self.known.iloc[places].reset_index(drop=True)
+        tables = self.means[places], self.measures[places], self.rows[places], self.names[places]
+        return Codes(*tables, labels, self.total, known)
+
     def sample(self, most: int | None) -> "Codes":
         "Up to `most` of them, at random but always the same, in their order."
-        if most is None or len(self) <= most:
-            return self
-        at = sample_of(len(self), most)
-        labels = self.labels.iloc[at].reset_index(drop=True)
-        return Codes(self.means[at], self.measures[at], self.rows[at], self.names[at], labels, self.total)
+        return self if most is None or len(self) <= most else self.at(sample_of(len(self), most))
 
 
 def sample_of(count: int, most: int | None) -> NDArray[np.int64]:

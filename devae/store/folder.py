@@ -100,7 +100,7 @@ def _read_finished(path: Path) -> Checkpoint:
         facts["step"], facts["seconds"], upgraded_weights(weights), {}, history, facts.get("seal", "")
     )
 
-# %% ../../nbs/store/folder.ipynb #cac06f41
+# %% ../../nbs/store/folder.ipynb #18dc7587
 T = TypeVar("T")
 
 
@@ -156,7 +156,7 @@ class RunFolder:
         return read_record(self.path / "run.json")
 
     def write_stage(self, stage: str, tensors: dict[str, Tensor], **facts: Any) -> None:
-        "Store what the `stage` 'features', 'search', 'factors' or 'codes' has made."
+        "Store what the `stage` 'features', 'search', 'factors', 'points' or 'codes' has made."
         write_tensors(self.path / f"{stage}.safetensors", tensors, **facts)
 
     def read_stage(self, stage: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
@@ -171,6 +171,8 @@ class RunFolder:
     def write_codes(self, codes: Codes, weights: str) -> None:
         "Store the `codes` of every image, which came from the weights with this checksum."
         write_names_and_labels(self.path / "rows.safetensors", codes.names, codes.labels)
+        if codes.known is not None:
+            write_names_and_labels(self.path / "groups.safetensors", pd.RangeIndex(0), codes.known)
         self.write_stage("codes", {"means": codes.means, "measures": codes.measures}, weights=weights)
 
     def read_codes(self, count: int, weights: str) -> Codes | None:
@@ -179,7 +181,8 @@ class RunFolder:
         if facts.get("weights") != weights or len(tensors["means"]) < count:
             return None
         named = read_names_and_labels(self.path / "rows.safetensors", count)
-        return Codes(tensors["means"], tensors["measures"], np.arange(count), *named, count)
+        known = read_names_and_labels(self.path / "groups.safetensors", count)[1]
+        return Codes(tensors["means"], tensors["measures"], np.arange(count), *named, count, known)
 
     def write_checkpoint(self, checkpoint: Checkpoint) -> None:
         _write_unfinished(self.path / "checkpoint.safetensors", checkpoint)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Trial', 'read_json', 'store_scores', 'stored_scores', 'run_trial', 'data_for', 'run_trial_in_worker']
 
-# %% ../../nbs/sweeps/trials.ipynb #9c34a7a1
+# %% ../../nbs/sweeps/trials.ipynb #97e472fc
 import hashlib
 import json
 import re
@@ -14,6 +14,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..core.checks import validated
 from ..core.errors import DevaeError
@@ -63,7 +65,7 @@ class Trial:
         words = re.sub(r"[^a-z0-9]+", "-", f"{Path(self.data).stem[:30]} {self.variant[:40]}".lower())
         return f"{words.strip('-') or 'run'}-{digest}-seed{self.seed}"
 
-# %% ../../nbs/sweeps/trials.ipynb #31c078ce
+# %% ../../nbs/sweeps/trials.ipynb #390f7cb7
 def read_json(path: Path) -> dict[str, Any]:
     "The contents of one of a sweep's JSON files, or an empty dict if it does not exist."
     try:
@@ -78,7 +80,10 @@ def _tracker(path: Path, data: Dataset, times: int) -> Callable[[Progress], None
     def track(now: Progress) -> None:
         if factors is not None and now.step * times // now.steps > (now.step - 1) * times // now.steps:
             means = scored_posteriors(now.model.eval(), data)[0].numpy()
-            write_json(path, read_json(path) | {str(now.step): mutual_information(means, factors).tolist()})
+            # Less what shuffled codes give, or a label of random numbers would seem to be captured.
+            shuffled = mutual_information(np.random.default_rng(0).permutation(means), factors)
+            beyond = (mutual_information(means, factors) - shuffled).clip(0)
+            write_json(path, read_json(path) | {str(now.step): beyond.tolist()})
 
     return track
 

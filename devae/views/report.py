@@ -21,7 +21,7 @@ from .canvas import data_uri
 from .live_map import browser_file
 from .terms import TERMS, Term, split_terms, terms_explaining
 
-# %% ../../nbs/views/report.ipynb #dab72f02
+# %% ../../nbs/views/report.ipynb #b9398ef7
 @dataclass(frozen=True)
 class Card:
     "A summary of one run."
@@ -30,6 +30,7 @@ class Card:
     facts: str
     moves: Sequence[tuple[str, bytes]] = ()  # a caption and an animated traversal for each latent shown
     findings: Sequence[Finding] = ()
+    verdict: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def _glossary(parts: Sequence[Card | Section]) -> list[Term]:
         used += _terms_in(text) + [term for other in others for term in _see_also(other)]
     return [term for term in TERMS.values() if term in used]
 
-# %% ../../nbs/views/report.ipynb #34c42d5b
+# %% ../../nbs/views/report.ipynb #beb84982
 _LINKS = """{% macro link(text, term) -%}
 <a href="#term-{{ term.anchor }}" title="{{ term.definition | replace('`', '') }}">
 {{- text }}</a>{% endmacro %}
@@ -90,6 +91,7 @@ _LINKS = """{% macro link(text, term) -%}
 
 _CARD = """{% from "links" import explained, linked, see %}
 <div class="tex2jax_ignore mathjax_ignore" style="overflow-wrap: anywhere">
+{% if card.verdict %}<p><b>Verdict:</b> {{ card.verdict }}</p>{% endif %}
 <p><b>{{ card.title }}</b><br>{{ linked(card.facts) if glossary else explained(card.facts) }}</p>
 <div style="display: flex; flex-wrap: wrap; gap: 6px">
 {% for caption, move in card.moves %}

@@ -322,7 +322,7 @@ _SCORES = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #080ca3e7
+# %% ../../nbs/views/terms.ipynb #f02d1a3d
 _ANALYSIS = [
     Term(
         "association", "Association", ["association"],
@@ -332,19 +332,33 @@ _ANALYSIS = [
         "`low` and `high` bound an approximate 95% interval.",
     ),
     Term(
+        "groups", "Groups", ["unit"],
+        "Images that are not independent: the cells of a well, a patient's scans, a video's frames, or near "
+        "copies. Each label is tested by its `unit`, the largest groups within which it is constant, and "
+        "`groups` is their number. Whatever is held out is held out in whole groups.",
+    ),
+    Term(
+        "outlier", "Outlier", ["outlier"],
+        "An image that is badly reconstructed, or whose code is far from all others. Its `score` is in "
+        "standard deviations. It is `beyond_chance` if only one clean set in a hundred has a score as high.",
+    ),
+    Term(
         "stability", "Stability", ["stability"],
         "Whether training with another seed gives a latent again. Its `correlation` is the median rank "
-        "correlation with its match in each other run, and it `reproduces` if that is at least 0.8.",
+        "correlation with its match in each other run, and it `reproduces` if that is at least 0.8. "
+        "`together` is its correlation with the best blend of another run's latents.",
     ),
     Term(
         "covariate", "Covariate", ["covariate"],
         "A nuisance that is known for every image, such as the plate or the person. The decoder is given "
-        "the labels in `covariates`, and training keeps them out of the latents.",
+        "the labels in `covariates`, and training takes them out of the latents. The run measures "
+        "what is left.",
     ),
     Term(
         "supervise", "Supervised latent", ["supervised latent"],
         "A latent that was fitted to follow a label in `supervise`. Its association with that label, on the "
-        "images that had it in training, is no evidence of anything.",
+        "images that had it in training, is no evidence of anything. It gets the label's name only if "
+        "its held-out score is good.",
     ),
 ]  # fmt: skip
 

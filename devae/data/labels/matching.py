@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Parts', 'file_finder', 'natural_key', 'match_rows']
 
-# %% ../../../nbs/data/labels/matching.ipynb #2d560af3
+# %% ../../../nbs/data/labels/matching.ipynb #57eee41e
 import posixpath
 import re
 import unicodedata
@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 from ...core.errors import DevaeError, note
 from ..dataset import Dataset
 from .indices import in_image_order
+from .plate_maps import match_groups
 from .sheets import is_file_name
 from ..readers.channel_files import common_name
 from ..readers.folders import first_few, sort_names
@@ -246,7 +247,7 @@ def _rows_by_position(table: pd.DataFrame, data: Dataset) -> NDArray[np.int64]:
         return np.arange(len(data))
     return np.flatnonzero([name not in data.skipped for name in files for _ in range(frames[name])])
 
-# %% ../../../nbs/data/labels/matching.ipynb #2d424725
+# %% ../../../nbs/data/labels/matching.ipynb #1cae35cf
 def match_rows(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tuple[pd.DataFrame, bool]:
     "The row of `table` for each image (empty if it has none), and whether they were matched by name."
     data = replace(
@@ -256,6 +257,8 @@ def match_rows(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tu
         names = _Names([*data.names, *data.skipped], data.options.channel_files)
         if (found := _by_name(table, names)) is not None:
             return found.iloc[: len(data)], True
+        if (found := match_groups(table, data.names)) is not None:
+            return found, True
     if try_names:
         count = len(table) if len(table) == len(data) + len(data.skipped) else len(data)
         table = in_image_order(table, count, allow_gaps=not data.names)

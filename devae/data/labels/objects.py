@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Columns', 'Key', 'match_objects']
 
-# %% ../../../nbs/data/labels/objects.ipynb #e38f0636
+# %% ../../../nbs/data/labels/objects.ipynb #5cd3ed40
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from ...core.errors import DevaeError, note
 from ..dataset import Dataset, Objects
 from .matching import file_finder, natural_key
+from .plate_maps import match_groups
 from ..readers.folders import first_few
 
 # %% ../../../nbs/data/labels/objects.ipynb #fb2638f5
@@ -234,7 +235,7 @@ def _in_order(table: pd.DataFrame, data: Dataset, is_named: bool) -> pd.DataFram
         )
     return table
 
-# %% ../../../nbs/data/labels/objects.ipynb #c8e361f5
+# %% ../../../nbs/data/labels/objects.ipynb #07cffa37
 _BOOKKEEPING = r"(image)?(filename|pathname|url).*|imagenumber|.*objectnumber"
 
 
@@ -249,7 +250,8 @@ def match_objects(table: pd.DataFrame, data: Dataset, try_names: bool = True) ->
         for place, (_, column) in enumerate(keyed.items())
     }
     if (found := _keys(names := list(keyed.columns), columns, data.objects)) is None:
-        return _in_order(table, data, True), False
+        by_groups = match_groups(table, data.names)
+        return (_in_order(table, data, True), False) if by_groups is None else (by_groups, True)
     used, keys, by_position = found
     kept = [
         i for i in range(table.shape[1]) if i not in used and not re.fullmatch(_BOOKKEEPING, _title(names[i]))

@@ -15,10 +15,11 @@ from collections.abc import Iterator, Sequence
 from ...core.errors import DevaeError
 from ..readers.folders import first_few
 
-# %% ../../../nbs/data/objects/pairing.ipynb #d0ab84fe
+# %% ../../../nbs/data/objects/pairing.ipynb #079e01c8
 def _stem(name: str) -> str:
     stem = posixpath.splitext(posixpath.basename(name).removesuffix(".gz"))[0]
-    return re.sub(r"\.ome\b|\.ome(?=_)", "", unicodedata.normalize("NFC", stem).casefold())
+    stem = re.sub(r"\.ome\b|\.ome(?=_)", "", unicodedata.normalize("NFC", stem).casefold())
+    return re.sub(r"([-_ ])[-_ ]+", r"\1", stem).strip("-_ ") or stem  # a stain leaves its separator behind
 
 
 def _beginnings(stem: str) -> Iterator[str]:

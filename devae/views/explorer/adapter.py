@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/adapter.ipynb #f6b5c707
+# %% ../../../nbs/views/explorer/adapter.ipynb #ad7cd2d2
 Found = tuple[Tensor, Sequence[str], str]  # real images, their captions, and a note on the search
 
 
@@ -36,6 +36,7 @@ class ModelAdapter(Protocol):
     examples: Sequence[Tensor]  # a few images that can be shown without opening the data set
     covariates: Sequence[Mapping[str, Any]]  # each has a `name`, and `classes` or a `mean` and a `std`
     told: dict[str, Any]  # the covariates' values that `decode` uses; the explorer sets them
+    labels: Sequence[str]  # those that can have a direction
     limit: int  # how many images are searched and mapped at most; the explorer sets it
 
     def encode(self, image: Tensor) -> Tensor:
@@ -77,6 +78,9 @@ class ModelAdapter(Protocol):
 
     def outliers(self) -> Found:
         "The most unusual images."
+
+    def direction(self, label: str) -> tuple[Tensor, Found]:
+        "How the code changes with one step along the direction of `label`, and the images at its ends."
 
     def map(self) -> Map:
         "The map of up to `limit` images."

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Column', 'ExplorerBox', 'Explorer']
 
-# %% ../../../nbs/views/explorer/widget.ipynb #eba5e3ec
+# %% ../../../nbs/views/explorer/widget.ipynb #c03100d2
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any
@@ -20,7 +20,7 @@ from .adapter import ModelAdapter
 from .inputs import Entry, Messages, Upload, as_html
 from .map_view import MapView
 from .panel import Panel
-from .searches import Searches
+from .searches import DirectionTools, Searches
 from .sliders import wrapping_row
 from .tools import LatentTools, PairTools
 
@@ -48,7 +48,7 @@ def _limit_menu(adapter: ModelAdapter) -> Any:
     display = None if adapter.count > adapter.limit else "none"
     return widgets.Dropdown(options=options, layout={"width": "13em", "display": display})
 
-# %% ../../../nbs/views/explorer/widget.ipynb #cece445d
+# %% ../../../nbs/views/explorer/widget.ipynb #a36b846e
 class Column:
     "One model's panel and tools. `pick` and `select` hear from its map."
 
@@ -64,6 +64,7 @@ class Column:
         self.tools = LatentTools(self.panel, self.messages)
         self.pair = PairTools(self.panel, self.tools.chosen, self.messages)
         self.map, self.limit = MapView(adapter, self.messages, pick, select), _limit_menu(adapter)
+        self.direction = DirectionTools(self.panel, self.messages)
         self.tabs = self._tabs()
         self.tabs.observe(self._update_map, "selected_index")
         self.limit.observe(self._update_map, "value")
@@ -91,6 +92,7 @@ class Column:
                 ),
             ),
         }
+        pages |= {"Labels": self.direction.widget} if self.adapter.labels else {}
         tabs = widgets.Tab(list(pages.values()))
         for index, title in enumerate(pages):
             tabs.set_title(index, title)
@@ -103,6 +105,7 @@ class Column:
 
     def _reset(self) -> None:
         self.pair.blend.value = 0
+        self.direction.reset()
         self.panel.set_code(self.panel.start)
 
     def _save(self) -> str:
@@ -110,6 +113,7 @@ class Column:
 
     def set_original(self, image: Tensor, code: Tensor | None = None) -> None:
         self.pair.blend.value = 0
+        self.direction.reset()
         self.panel.set_original(image, code)
 
 # %% ../../../nbs/views/explorer/widget.ipynb #89388cb7
