@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from .dataset import Dataset, in_parts, some_rows
 
-# %% ../../nbs/data/copies.ipynb #da821a13
+# %% ../../nbs/data/copies.ipynb #ec24c5a5
 def thumbnail_points(data: Dataset) -> Tensor:
     "A point (images, up to 48) for each image, with the largest components first."
 
@@ -26,7 +26,7 @@ def thumbnail_points(data: Dataset) -> Tensor:
     some = torch.cat(list(thumbnails(some_rows(data, 300))))
     centre = some.mean(0)
     axes = torch.linalg.svd(some - centre, full_matrices=False)[2][:48].T
-    points = torch.empty(len(data), axes.shape[1])
+    points = axes.new_empty(len(data), axes.shape[1])
     for rows, part in zip(
         in_parts(everything := np.arange(len(data)), 64), thumbnails(everything), strict=True
     ):
@@ -72,10 +72,10 @@ def near_copies(points: Tensor) -> NDArray[np.int64]:
     links = coo_array((np.ones(len(first), bool), (first, second)), shape=(len(points), len(points)))
     return np.asarray(connected_components(links, directed=False)[1], np.int64)
 
-# %% ../../nbs/data/copies.ipynb #cdac53fd
+# %% ../../nbs/data/copies.ipynb #6af30c1a
 def _is_grid(points: Tensor) -> bool:
     lags = range(1, min(65, len(points) // 3))
-    apart = np.array([(points[lag:] - points[:-lag]).square().sum(1).median() for lag in lags])
+    apart = np.array([(points[lag:] - points[:-lag]).square().sum(1).quantile(0.25) for lag in lags])
     return bool((apart < np.minimum(4 * apart[0], np.maximum.accumulate(apart) / 3)).any())
 
 

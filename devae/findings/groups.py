@@ -129,7 +129,7 @@ def _blocks(
             blocks, most = part, share
     return blocks
 
-# %% ../../nbs/findings/groups.ipynb #9b880211
+# %% ../../nbs/findings/groups.ipynb #17893680
 FEWEST_GROUPS = 5
 
 
@@ -222,7 +222,7 @@ class Grouping:
         if units.size > len(ranks) / 4 and (frames := self._frames(title, ranks, rows)):
             images, order = Partition("image", np.arange(len(ranks))), self.order[rows]
             outer = outer if outer is not units else stretches(frames, FEWEST_GROUPS, order)
-            return Design(images, stretches(frames, 16, order), outer, True)
+            return Design(images, stretches(frames, min(16, max(9, len(ranks) // 4)), order), outer, True)
         return Design(units, _blocks(ranks, units, larger, are_classes), outer)
 
     def _frames(self, title: str, ranks: NDArray[Any], rows: Any) -> Partition | None:

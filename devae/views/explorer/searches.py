@@ -31,10 +31,10 @@ def _tile(image: Tensor, caption: str) -> str:
 def _gallery(heading: str, tiles: list[str]) -> str:
     return f'<b>{heading}</b><div style="display: flex; flex-wrap: wrap">{"".join(tiles)}</div>'
 
-# %% ../../../nbs/views/explorer/searches.ipynb #7fdda0ce
+# %% ../../../nbs/views/explorer/searches.ipynb #e74e4bae
 def _ends(tiles: list[str], name: str) -> str:
     halves = {"Lowest": tiles[: len(tiles) // 2], "Highest": tiles[len(tiles) // 2 :][::-1]}
-    return "".join(_gallery(f"{end} on {as_html(name)}", halves[end]) for end in halves)
+    return "".join(_gallery(f"{end} on {name}", halves[end]) for end in halves)
 
 
 class Searches:
@@ -68,7 +68,7 @@ class Searches:
         self.found.value = _gallery("Outliers, the most unusual first", tiles)
         return searched
 
-# %% ../../../nbs/views/explorer/searches.ipynb #d6735c80
+# %% ../../../nbs/views/explorer/searches.ipynb #b63f97b4
 class DirectionTools:
     "A menu of labels, and for the chosen one a slider, its score, and the images at its ends."
 
@@ -92,7 +92,9 @@ class DirectionTools:
         if self.menu.value is not None:
             self.messages.say("Fitting the direction…")
             self.step, (images, captions, score) = self.panel.adapter.direction(self.menu.value)
-            ends = _ends(list(map(_tile, self.panel.adapter.merged(images), captions)), self.menu.value)
+            ends = _ends(
+                list(map(_tile, self.panel.adapter.merged(images), captions)), as_html(self.menu.value)
+            )
             self.slider.disabled, self.found.value = False, f"<p>{as_html(score)}</p>{ends}"
 
     def _move(self, change: Any) -> None:
