@@ -207,7 +207,7 @@ def _write_sheet(data: Any, path: Path) -> None:
     with atomic(writable(path)) as file:
         file.write(picture.png())
 
-# %% ../nbs/cli.ipynb #28b045d5
+# %% ../nbs/cli.ipynb #ff42b717
 @app.command("inspect")
 def inspect_command(
     data: Annotated[str, typer.Argument(metavar="DATA", help="A folder, zip or file of images, or a name.")],
@@ -228,6 +228,7 @@ def inspect_command(
 ) -> None:
     "Say what is read from the data, and draw a contact sheet of it."
     from devae.data.dataset import summary
+    from devae.data.groups import known_groups
 
     options = {
         "labels": labels, "masks": masks, "size": size, "fit": fit, "axes": axes, "channels": channels,
@@ -238,6 +239,8 @@ def inspect_command(
         opened = devae.load_data(data, **_with_overrides(options, []))
     path = _sheet_path(out, opened.origin.get("source", data), opened.name)
     print(opened.name, *(f"  {heading:<21}{text}" for heading, text in summary(opened).items()), sep="\n")
+    if groups := [f"{name} ({count:,})" for name, count in known_groups(opened).nunique().items()]:
+        print(f"  {'Groups':<21}{', '.join(groups)}")
     for remark in opened.remarks:
         print(f"\n{remark}")
     if every and len(opened.skipped) > 10:
@@ -409,7 +412,7 @@ def align_command(
 
     print(f"Wrote {write_aligned(_open_run(run), data, out, masks):,} aligned images to {out}.")
 
-# %% ../nbs/cli.ipynb #5128a5d3
+# %% ../nbs/cli.ipynb #ea2c1506
 @app.command("associations")
 def associations_command(
     run: RunArgument,
@@ -435,7 +438,12 @@ def associations_command(
     )
     for finding in describe_units(table):
         note(str(finding))
-    _tell(table if path else table[table.significant].sort_values("strength", ascending=False), path)
+    _tell(
+        table
+        if path
+        else table[table.significant].sort_values(["names_groups", "strength"], ascending=[True, False]),
+        path,
+    )
 
 
 @app.command("stability")

@@ -69,7 +69,7 @@ def _agreement(values: NDArray[Any], label: NDArray[Any], measure: str) -> float
     )
     return float(np.corrcoef(ranks, other)[0, 1]) if np.ptp(other) else 0.0
 
-# %% ../../nbs/findings/directions.ipynb #babe5276
+# %% ../../nbs/findings/directions.ipynb #3b9bdf92
 class Score(NamedTuple):
     "How well held-out values tell a `label`. The numbers are NaN if there were too few `groups`."
 
@@ -93,7 +93,7 @@ class Score(NamedTuple):
         if np.isnan(self.score):
             return f"“{self.label}” has only {held}, too few to tell its direction from chance."
         figures = f"{self.measure} of {self.score:.2f} ({self.low:.2f} to {self.high:.2f})"
-        verdict = "" if self.beyond_chance else " That is no better than chance."
+        verdict = "" if self.beyond_chance else " That may be no better than chance."
         article = "an" if self.measure == "AUROC" else "a"
         return f"On {held}, held out in turn, “{self.label}” has {article} {figures}.{verdict}"
 
@@ -125,6 +125,10 @@ def cross_validated(fit: Fit, label: Variable, grouping: Grouping) -> tuple[NDAr
     rows = np.flatnonzero(~np.isnan(label.values))
     design = grouping.design(label.name, label.values, label.kind == "classes")
     outer = with_copies(design.outer, grouping, rows)
+    if grouping.named:  # whatever is held out, a label of wells is still about wells
+        design = Grouping(grouping.labels, grouping.known).design(
+            label.name, label.values, label.kind == "classes"
+        )
 
     def fitted(chosen: Any) -> NDArray[np.float64]:
         values = fit(rows[chosen], design.units.among(chosen))

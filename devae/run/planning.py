@@ -276,7 +276,7 @@ def fingerprints_of(settings: RunSettings, method: Method, data: Dataset) -> dic
         found["labels"] = hashlib.sha256(columns.astype("<i8").tobytes()).hexdigest()
     return found
 
-# %% ../../nbs/run/planning.ipynb #aa98e5e6
+# %% ../../nbs/run/planning.ipynb #9fc69b75
 def _with_features(
     settings: RunSettings, data: Dataset, earlier: Record | None
 ) -> tuple[RunSettings, tuple[dict[str, Any], ...], str]:
@@ -395,4 +395,6 @@ def plan(
     )  # fmt: skip
     new_model(record, own, init)  # so that weights which do not fit are refused now
     chosen = f"The factors come from these features: {', '.join(settings.factors.features)}."
+    if (held := record.validation).unit:
+        notes.append(f"The validation set has {held.groups:,} whole group(s), by {held.unit}.")
     return Plan(record, [*notes, *[chosen] * bool(features), *[fallback] * bool(fallback)])

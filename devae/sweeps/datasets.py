@@ -24,7 +24,7 @@ from ..data.labels.files import array_beside
 from ..data.sources import find_path, load_data
 from .plans import Plan, as_list
 
-# %% ../../nbs/sweeps/datasets.ipynb #19acf4c7
+# %% ../../nbs/sweeps/datasets.ipynb #b84773c1
 @dataclass(frozen=True)
 class Entry:
     "One entry of a sweep's `data`."
@@ -43,11 +43,12 @@ class Entry:
     intensity_range: Any = None
     stretch: str = "linear"
     per_image: bool = False
+    groups: Any = None
 
 
 def _reading(options: Entry | Plan) -> dict[str, Any]:
     "The options of `load_data` that say how the images are read."
-    names = ("size", "fit", "axes", "channels", "intensity_range", "stretch", "per_image")
+    names = ("size", "fit", "axes", "channels", "intensity_range", "stretch", "per_image", "groups")
     return {name: getattr(options, name) for name in names}
 
 

@@ -27,7 +27,7 @@ from ..run.planning import method_fingerprint
 from ..run.recipes import NO_OPENING, resolve
 from .trials import Trial
 
-# %% ../../nbs/sweeps/plans.ipynb #ba66e685
+# %% ../../nbs/sweeps/plans.ipynb #f9c65827
 @dataclass(frozen=True)
 class Plan:
     "The keys of a sweep's file, as they were given."
@@ -41,6 +41,7 @@ class Plan:
     intensity_range: Any = None
     stretch: str = "linear"
     per_image: bool = False
+    groups: Any = None
     methods: Any = None
     seeds: Any = 0
     recipe: str = "quick"
