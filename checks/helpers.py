@@ -39,11 +39,12 @@ def skip_drawing(diagnosis: bool = False) -> None:
     """From now on, a run shows no curves and saves no figures, other figures are blank, and maps are coarse.
 
     Unless the whole `diagnosis` is wanted, its latents are not compared with the pose or with measurements,
-    and its associations rest on fewer shuffles.
+    and its associations rest on fewer shuffles, and have none of PCA beside them.
     """
     if not diagnosis:
         mock.patch("devae.run.findings._pose", return_value={}).start()
         mock.patch("devae.run.findings._followed_measurements", return_value={}).start()
+        mock.patch("devae.run.findings._of_pca", lambda pca, data, grouping, ours: ours[:0]).start()
         mock.patch("devae.findings.chance.SHUFFLES", 99).start()
     mock.patch("devae.run.launch.in_notebook", return_value=False).start()
     mock.patch("devae.run.figures.save_figures").start()

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Group', 'number', 'positive', 'whole', 'choice', 'flag', 'setting', 'fraction', 'configure', 'validated']
 
-# %% ../../nbs/core/checks.ipynb #973e8717
+# %% ../../nbs/core/checks.ipynb #638995e7
 import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import field, fields
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar, cast
 
 from .errors import DevaeError, unknown
 
@@ -72,13 +73,20 @@ def configure(group: type[Group], values: Mapping[str, Any]) -> Group:
     given = [each for each in fields(group) if each.name in values]  # type: ignore[arg-type]
     return group(**{each.name: each.metadata["check"](each.name, values[each.name]) for each in given})
 
-# %% ../../nbs/core/checks.ipynb #df3cbae7
+# %% ../../nbs/core/checks.ipynb #6fc5e7e3
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
 def validated(kind: type[Group], stored: Any) -> Group:
     "The JSON value `stored` as the annotated type `kind`. The error names the first entry that does not fit."
-    from pydantic import TypeAdapter, ValidationError
+    from pydantic import ValidationError
 
     try:
-        return TypeAdapter(kind).validate_python(stored)
+        return cast(Group, _adapter(cast(Any, kind)).validate_python(stored))
     except ValidationError as error:
         first = error.errors()[0]
         raise DevaeError(

@@ -129,7 +129,7 @@ def _blocks(
             blocks, most = part, share
     return blocks
 
-# %% ../../nbs/findings/groups.ipynb #17893680
+# %% ../../nbs/findings/groups.ipynb #3b3d6ea6
 FEWEST_GROUPS = 5
 
 
@@ -146,7 +146,20 @@ class Grouping:
         self.known = known.iloc[:, :0] if named is not None and not named else known
 
     def names_groups(self, title: str) -> bool:
-        return title in (self.named or ()) or bool(unit_word(title))
+        "Whether the label `title` was named as groups, or is titled like units and is no measurement."
+        if title in (self.named or ()) or not unit_word(title) or title not in self.labels:
+            return title in (self.named or ())
+        column = self.labels[title]
+        return not pd.api.types.is_numeric_dtype(column) or not (column.dropna() % 1).any()
+
+    @cached_property
+    def fewest(self) -> int:
+        "How many groups it takes to hold some out. The smallest that the user named always do."
+        return (
+            min(FEWEST_GROUPS, max(2, crossed([*map(self._partition, self.named)]).size))
+            if self.named
+            else FEWEST_GROUPS
+        )
 
     def _partition(self, name: str) -> Partition:
         return Partition(name, numbered((self.labels if name in self.labels else self.known)[name]), True)
@@ -157,12 +170,8 @@ class Grouping:
         found = [
             Partition(name, numbered(x), True) for name, x in self.known.items() if isinstance(name, str)
         ]
-        titled = (
-            [str(x) for x in self.labels if unit_word(x) not in ("", "folder")]
-            if self.named is None
-            else self.named
-        )
-        nested, others = list(map(self._partition, titled))[:5], []
+        titled = [x for x in map(str, self.labels) if self.names_groups(x) and unit_word(x) != "folder"]
+        nested, others = list(map(self._partition, titled if self.named is None else self.named))[:5], []
         for part in found:
             if part.name != "well" and not part.name.startswith("folder"):
                 others.append(part)
@@ -217,8 +226,9 @@ class Grouping:
         larger = [part for each in (*self.sure, *folders) if 1 < (part := each.among(rows)).size < units.size]
         larger = [part for part in larger if within_share(ranks, part, are_classes) > 0.1]
         larger = [part for part in larger if crossed([part, units]).size <= 1.1 * units.size]
-        fewest = 2 if self.named else FEWEST_GROUPS
-        outer = min([*(x for x in larger if x.sure and x.size >= fewest), units], key=lambda part: part.size)
+        outer = min(
+            [*(x for x in larger if x.sure and x.size >= self.fewest), units], key=lambda part: part.size
+        )
         if units.size > len(ranks) / 4 and (frames := self._frames(title, ranks, rows)):
             images, order = Partition("image", np.arange(len(ranks))), self.order[rows]
             outer = outer if outer is not units else stretches(frames, FEWEST_GROUPS, order)

@@ -14,7 +14,7 @@ from scipy.special import stdtrit
 
 from .groups import Partition
 
-# %% ../../nbs/findings/intervals.ipynb #e9e99169
+# %% ../../nbs/findings/intervals.ipynb #1d91c6ea
 def _fisher(correlation: Any) -> Any:
     return np.arctanh(np.clip(correlation, -1 + 1e-9, 1 - 1e-9))
 
@@ -26,7 +26,9 @@ def margin(correlation: float, count: int, left_out: NDArray[Any] | None = None)
         return float(half)
     freedom = len(left_out) - 1
     return float(
-        max(half, stdtrit(freedom, 0.975) * np.sqrt(freedom * _fisher(left_out).var())) if freedom > 1 else 99
+        max(half, 1.1 * stdtrit(freedom, 0.975) * np.sqrt(freedom * _fisher(left_out).var()))
+        if freedom > 1
+        else 99
     )
 
 

@@ -44,11 +44,10 @@ def with_copies(groups: Partition, grouping: Grouping, rows: Any = slice(None)) 
     joined = groups._replace(numbers=numbered(connected_components(links, directed=False)[1][groups.numbers]))
     return joined if joined.size >= min(groups.size, FEWEST_GROUPS) else groups
 
-# %% ../../nbs/findings/splits.ipynb #65f07e50
+# %% ../../nbs/findings/splits.ipynb #d644845b
 def _candidates(grouping: Grouping, also: Sequence[Partition]) -> Iterator[Partition]:
     for part in sorted([*grouping.sure, *also], key=lambda part: part.size):
-        is_named = part.name in (grouping.named or ())
-        if part.size >= (2 if is_named else FEWEST_GROUPS) and part.name != "near copies":
+        if part.size >= grouping.fewest and part.name != "near copies":
             yield part
     if "sequence" in grouping.known:
         frames = Partition("sequence", numbered(grouping.known.sequence))

@@ -53,7 +53,7 @@ def _points(run: Run, source: Any, count: int) -> NDArray[np.float64]:
             return run.model.factors.points_of(run.open_data(source)).half().double().numpy()
     return np.zeros((count, 0))
 
-# %% ../../nbs/run/effects.ipynb #786fdca1
+# %% ../../nbs/run/effects.ipynb #a6400bc0
 def label_column(labels: pd.DataFrame, name: object) -> pd.Series:
     "The label `name`, or an error that says which there are."
     if labels.columns.empty:
@@ -63,16 +63,19 @@ def label_column(labels: pd.DataFrame, name: object) -> pd.Series:
     return labels[name]
 
 
-def _variable(name: str, column: pd.Series) -> Variable:
-    roles = declared_controls(column.to_frame()).get(name)
-    if roles is not None and (roles > 0).any():
-        return Variable(name, "measurement", np.where(roles, roles, np.nan))
+def _variable(column: pd.Series) -> Variable:
     if pd.api.types.is_numeric_dtype(column):
-        return Variable(name, "measurement", column.to_numpy(np.float64))
+        return Variable(str(column.name), "measurement", column.to_numpy(np.float64))
     classes, levels = column.factorize(sort=True)
-    return Variable(
-        name, "classes" if len(levels) > 2 else "measurement", np.where(classes < 0, np.nan, classes)
-    )
+    kind = "classes" if len(levels) > 2 else "measurement"
+    return Variable(str(column.name), kind, np.where(classes < 0, np.nan, classes))
+
+
+def _to_tell(column: pd.Series) -> Variable:
+    for name, roles in declared_controls(column.to_frame()).items():
+        if (roles > 0).any():
+            return Variable(name, "measurement", np.where(roles, roles, np.nan))
+    return _variable(column)
 
 
 class Direction(NamedTuple):
@@ -89,7 +92,7 @@ def direction_of(run: Run, label: str, source: Any = None, groups: Any = None) -
     codes = codes_of(run, source)
     order = np.random.default_rng(0).permutation(len(codes))
     grouping = grouping_for(run, shuffled := codes.at(order), source, groups)
-    variable = _variable(label, label_column(shuffled.labels, label))
+    variable = _to_tell(label_column(shuffled.labels, label))
     if (count := np.isfinite(variable.values).sum()) < 10 or not np.nanstd(variable.values):
         raise DevaeError(
             f"{label!r} has {count} labelled image(s), and a direction needs 10 that differ. Label more."
@@ -141,10 +144,10 @@ def profiles_of(run: Run, by: Any, controls: Any = None, source: Any = None) -> 
     about = unique_titles([f"Metadata_{str(title).removeprefix('Metadata_')}" for title in found.about])
     return found.about.set_axis(about, axis=1).join(means.add_prefix("Cells_devae_"))
 
-# %% ../../nbs/run/effects.ipynb #0815b0a3
+# %% ../../nbs/run/effects.ipynb #73eb8086
 def _points_of(grouping: Grouping, column: pd.Series) -> Partition:
     "The point of each image that has a value in `column`."
-    values = _variable("", column.rename("")).values
+    values = _variable(column).values
     design = grouping.design(str(column.name), values, not pd.api.types.is_numeric_dtype(column))
     levels = Partition(str(column.name), numbered(values[~np.isnan(values)]))
     if levels.size > 24:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['named_columns', 'covariates_of']
 
-# %% ../../nbs/run/known_labels.ipynb #9e0ed7f8
+# %% ../../nbs/run/known_labels.ipynb #80479fb4
 import hashlib
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -22,10 +22,11 @@ from ..factors.directions import rank_targets
 from ..factors.settings import FactorSettings
 from ..findings.associations import Variable, associations
 from ..findings.groups import Grouping
-from .validation import plan_validation, validation_mask
+from .validation import validation_mask
+from ..store.record import Validation
 from ..training.settings import Settings
 
-# %% ../../nbs/run/known_labels.ipynb #8a188755
+# %% ../../nbs/run/known_labels.ipynb #b76c3754
 def _require_unconfounded(columns: pd.DataFrame, covariates: Sequence[Mapping[str, Any]]) -> None:
     classes = [each["name"] for each in covariates if "classes" in each]
     classes += list(columns.select_dtypes("category"))
@@ -46,7 +47,7 @@ def _require_unconfounded(columns: pd.DataFrame, covariates: Sequence[Mapping[st
 
 
 def named_columns(
-    data: Dataset, settings: FactorSettings, shared: Settings
+    data: Dataset, settings: FactorSettings, shared: Settings, planned: Validation
 ) -> tuple[tuple[dict[str, Any], ...], str]:
     "The description of each covariate, and a hash of all the named columns; empty if there are none."
     if not (names := [*settings.covariates, *settings.supervise]):
@@ -55,8 +56,7 @@ def named_columns(
         raise DevaeError(
             f"Training needs the label {names[0]!r}, and {data.name} has no labels. Pass labels."
         )
-    fraction = float(shared.hold_out)
-    validation = validation_mask(data, fraction, plan_validation(data, fraction, settings.covariates))
+    validation = validation_mask(data, float(shared.hold_out), planned)
     training = np.full(len(data), True) if validation is None else ~validation
     for name in names:
         if name not in table:

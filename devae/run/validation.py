@@ -30,7 +30,7 @@ def default_fraction(data: Dataset) -> float:
         return float(reserved.mean())
     return min(0.1, 500 / len(data)) if len(data) >= 20 else 0.0
 
-# %% ../../nbs/run/validation.ipynb #4455384b
+# %% ../../nbs/run/validation.ipynb #dd0dac56
 def _count(data: Dataset, fraction: float) -> int:
     "How many images to draw; none if the makers have chosen them."
     is_reserved = _reserved(data) is not None and fraction == default_fraction(data)
@@ -39,7 +39,7 @@ def _count(data: Dataset, fraction: float) -> int:
 
 def plan_validation(data: Dataset, fraction: float, covariates: Sequence[str] = ()) -> Validation:
     "Which groups of `data` to hold out, for about this `fraction` of the images."
-    if not (count := _count(data, fraction)):
+    if data.groups == () or not (count := _count(data, fraction)):
         return Validation()
     labels = label_table(data) if data.groups or covariates else pd.DataFrame(index=range(len(data)))
     kept = [numbered(labels[name]) for name in covariates if name in labels and holds_classes(labels[name])]
