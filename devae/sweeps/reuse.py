@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['with_data', 'with_folders', 'outdated_settings']
 
-# %% ../../nbs/sweeps/reuse.ipynb #879b9778
+# %% ../../nbs/sweeps/reuse.ipynb #332d8a6f
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -25,11 +25,11 @@ from ..run.launch import names_and_tables
 from ..run.planning import build_method, fingerprints_of, for_data
 from ..run.recipes import RunSettings, resolve
 from ..store.folder import RunFolder
-from ..store.record import Record
+from ..store.record import Record, Validation
 from .baselines import baseline_identity
 from .trials import Trial, read_json
 
-# %% ../../nbs/sweeps/reuse.ipynb #500c2ece
+# %% ../../nbs/sweeps/reuse.ipynb #61959cfb
 def _settings(trial: Trial, data: Dataset) -> RunSettings:
     table = {} if data.features is None else {"features": "table"}
     return for_data(resolve(trial.method, trial.recipe, table | trial.settings), data)
@@ -45,7 +45,7 @@ def _labels_given(trial: Trial, data: Dataset) -> str:
         return ""
     settings = _settings(trial, data)
     method = build_method(settings, 0, torch.device("cpu"))
-    return named_columns(data, settings.factors, settings.shared)[1] + fingerprints_of(
+    return named_columns(data, settings.factors, settings.shared, Validation())[1] + fingerprints_of(
         settings, method, data
     ).get("labels", "")
 
