@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from .dataset import Dataset, in_parts, some_rows
 
-# %% ../../nbs/data/copies.ipynb #ec24c5a5
+# %% ../../nbs/data/copies.ipynb #230cfe72
 def thumbnail_points(data: Dataset) -> Tensor:
     "A point (images, up to 48) for each image, with the largest components first."
 
@@ -26,7 +26,7 @@ def thumbnail_points(data: Dataset) -> Tensor:
     some = torch.cat(list(thumbnails(some_rows(data, 300))))
     centre = some.mean(0)
     axes = torch.linalg.svd(some - centre, full_matrices=False)[2][:48].T
-    points = axes.new_empty(len(data), axes.shape[1])
+    points: Tensor = axes.new_empty(len(data), axes.shape[1])
     for rows, part in zip(
         in_parts(everything := np.arange(len(data)), 64), thumbnails(everything), strict=True
     ):

@@ -5,13 +5,12 @@
 # %% auto #0
 __all__ = ['known_groups', 'group_names', 'with_groups']
 
-# %% ../../nbs/data/groups.ipynb #f7f8fabe
+# %% ../../nbs/data/groups.ipynb #3e91ae76
 import re
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numpy as np
 import pandas as pd
 
 from ..core.errors import DevaeError, unknown

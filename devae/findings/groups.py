@@ -129,7 +129,7 @@ def _blocks(
             blocks, most = part, share
     return blocks
 
-# %% ../../nbs/findings/groups.ipynb #3b3d6ea6
+# %% ../../nbs/findings/groups.ipynb #b494e4f7
 FEWEST_GROUPS = 5
 
 
@@ -203,7 +203,7 @@ class Grouping:
         for part in (each.among(rows) for each in self.possible if _is_constant(levels, each.numbers[rows])):
             if part.name == title or part.size > 0.9 * len(ranks):
                 continue
-            if (is_sure or part.size == count) and self._recodes(part.name, ranks, rows):
+            if (is_sure or part.size == count) and self._recodes(part.name, ranks, rows, are_classes):
                 continue
             if part.size > count:
                 found.append(part)
@@ -211,12 +211,13 @@ class Grouping:
                 found, doubtful = [*found, *[part] * (count > 12)], part
         return min(found or [doubtful], key=lambda part: part.size)
 
-    def _recodes(self, name: str, ranks: NDArray[Any], rows: Any) -> bool:
-        "Whether these `ranks` only rise or only fall with the numbers in the label `name`."
+    def _recodes(self, name: str, ranks: NDArray[Any], rows: Any, are_classes: bool) -> bool:
+        "Whether these `ranks` only rise or fall with the numbers in the label `name`, or cut them in ranges."
         if name not in self.labels or not pd.api.types.is_numeric_dtype(self.labels[name]):
             return False
         steps = np.diff(ranks[self.labels[name].to_numpy()[rows].argsort()])
-        return bool((steps >= 0).all() or (steps <= 0).all())
+        are_ranges = are_classes and np.count_nonzero(steps) < len(np.unique(ranks))
+        return bool(are_ranges or (steps >= 0).all() or (steps <= 0).all())
 
     def design(self, title: str, values: NDArray[np.float64], are_classes: bool = False) -> Design:
         "That of the label `title`, among the images whose `values` are not NaN."

@@ -31,9 +31,9 @@ if TYPE_CHECKING:
     from devae.run.trained import Run
 
 # %% auto #0
-__all__ = ['map_of', 'plot_map', 'Gallery', 'csv_cells']
+__all__ = ['MOST_BROWSED', 'map_of', 'plot_map', 'Gallery', 'csv_cells']
 
-# %% ../../nbs/run/browsing.ipynb #4fa117f1
+# %% ../../nbs/run/browsing.ipynb #a979094e
 def map_of(run: Run, codes: Codes, places: NDArray[np.float32] | None = None) -> maps.Map:
     "The map of `codes`. Their `places` are computed unless they are known."
     active, places = run.active_latents(), embed(features(run, codes.means)) if places is None else places
@@ -47,24 +47,27 @@ def map_of(run: Run, codes: Codes, places: NDArray[np.float32] | None = None) ->
     return maps.Map(codes.rows, codes.names, axes, clusters.join(labels, rsuffix=" (label)"), codes.total)
 
 
+MOST_BROWSED = 10_000
+
+
 def plot_map(run: Run, color: str | None, x: str | None, y: str | None, source: Any = None) -> Picture:
-    "The map of up to 10,000 images of `source`, by default the training data."
+    "The map of up to `MOST_BROWSED` images of `source`, by default the training data."
     for name, given in {"color": color, "x": x, "y": y}.items():
         if not isinstance(given, str | None):
             raise DevaeError(
                 f"{name} must be the name of a column, not a {type(given).__name__}. Pass its name."
             )
-    shown = map_of(run, codes_of(run, source, 10_000))
+    shown = map_of(run, codes_of(run, source, MOST_BROWSED))
     if color is None and "cluster" in run.model.coordinates:
         color = "cluster"
     return maps.plot_map(shown, color, x or maps.EMBEDDING[0], y or maps.EMBEDDING[1])
 
-# %% ../../nbs/run/browsing.ipynb #6d7962e4
+# %% ../../nbs/run/browsing.ipynb #869fbcc8
 class Gallery:
     "Up to `most` random images of `source`, by default the training data of `run`."
 
-    def __init__(self, run: Run, source: Any = None, most: int = 10_000) -> None:
-        self.run, self.source, self.most = run, source, most
+    def __init__(self, run: Run, source: Any = None, most: int | None = None) -> None:
+        self.run, self.source, self.most = run, source, most or MOST_BROWSED
 
     @cached_property
     def codes(self) -> Codes:

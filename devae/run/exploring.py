@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #67508a04
+# %% ../../nbs/run/exploring.ipynb #34a17df9
 import os
 import re
 import tempfile
@@ -26,7 +26,7 @@ from ..data.new_images import prepared_batches
 from ..data.provenance import derived, selected, traced
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
-from .browsing import Gallery
+from .browsing import MOST_BROWSED, Gallery
 from .codes import codes_of, has_stored_codes
 from .effects import direction_of
 from .evaluation import example_images
@@ -92,14 +92,14 @@ def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[
     note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
     return gallery.images(codes.rows[points]), captions, note
 
-# %% ../../nbs/run/exploring.ipynb #526e1638
+# %% ../../nbs/run/exploring.ipynb #fde91c20
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
     def __init__(self, run: Run, data: Any = None, among: Sequence[Run] = ()) -> None:
         self.run, self.data = run, None if data is None else run.open_data(data)
         run.mention_unfinished()
-        self.name, self.limit = _heading(run, among), 10_000
+        self.name, self.limit = _heading(run, among), MOST_BROWSED
         self.galleries: dict[int, Gallery] = {}
         self.count = run.record.data.count if self.data is None else len(self.data)
         # Parallel spaces are not tied, so a code of space 0 means nothing in the others.
