@@ -77,9 +77,9 @@ def _heading(run: Run, among: Sequence[Run]) -> str:
     facts = [run.record.method] * (run.record.method not in run.path.name) + differing[:3]
     return f"{Path(*parts[-depth:]).as_posix()}: {', '.join(facts)}".removesuffix(": ")
 
-# %% ../../nbs/run/exploring.ipynb #d9849bcc
-def _lowest_and_highest(values: Tensor) -> list[int]:
-    order, half = values.argsort().tolist(), min(8, max(1, len(values) // 2))
+# %% ../../nbs/run/exploring.ipynb #af277800
+def _lowest_and_highest(values: Tensor, skipped: int = 0) -> list[int]:
+    order, half = values.argsort().tolist()[skipped : len(values) - skipped], min(8, max(1, len(values) // 2))
     return order[:half] + order[-half:]
 
 
@@ -92,7 +92,7 @@ def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[
     note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
     return gallery.images(codes.rows[points]), captions, note
 
-# %% ../../nbs/run/exploring.ipynb #fde91c20
+# %% ../../nbs/run/exploring.ipynb #ce5dcbe3
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
@@ -204,9 +204,9 @@ class RunAdapter:
         along = torch.tensor(values - values.mean()).float()
         step = along @ codes.means / along.square().sum().clamp(min=1e-9)
         step[self.run.naming.latents :] *= torch.tensor([name == "scale" for name in self.coordinates])
-        images, captions, _ = _found(
-            self._gallery(), codes, ends := _lowest_and_highest(along), [""] * len(ends)
-        )
+        # The very last images are often debris.
+        ends = _lowest_and_highest(along, skipped=len(along) // 50)
+        images, captions, _ = _found(self._gallery(), codes, ends, [""] * len(ends))
         return step, (images, captions, str(score))
 
     def map(self) -> Map:

@@ -322,7 +322,7 @@ _SCORES = [
     ),
 ]  # fmt: skip
 
-# %% ../../nbs/views/terms.ipynb #f02d1a3d
+# %% ../../nbs/views/terms.ipynb #4e693241
 _ANALYSIS = [
     Term(
         "association", "Association", ["association"],
@@ -339,7 +339,7 @@ _ANALYSIS = [
     ),
     Term(
         "outlier", "Outlier", ["outlier"],
-        "An image that is badly reconstructed, or whose code is far from all others. Its `score` is in "
+        "An image that is badly reconstructed, or whose code is far from all others. Its score is in "
         "standard deviations. It is `beyond_chance` if only one clean set in a hundred has a score as high.",
     ),
     Term(
