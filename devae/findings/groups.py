@@ -61,7 +61,7 @@ def _are_units(folders: pd.Series) -> bool:
     )
     return len(names) >= 30 or (are_numbered and (len(names) > 10 or not all(map(str.isdecimal, names))))
 
-# %% ../../nbs/findings/groups.ipynb #54b6aa1e
+# %% ../../nbs/findings/groups.ipynb #6e79f1f0
 class Design(NamedTuple):
     "How a label was dealt out, among the images that have it."
 
@@ -88,17 +88,11 @@ def within_share(values: NDArray[Any], groups: Partition, are_classes: bool = Fa
     if are_classes:
         classes = Partition("", numbered(values))
         cells = crossed([groups, classes]).numbers
-        explained, mean, whole = (
-            (np.bincount(cells)[cells] / sizes[groups.numbers]).sum(),
-            np.square(np.bincount(classes.numbers)).sum() / count,
-            count,
-        )
+        explained = (np.bincount(cells)[cells] / sizes[groups.numbers]).sum()
+        mean, whole = np.square(np.bincount(classes.numbers)).sum() / count, count
     else:
-        explained, mean, whole = (
-            (np.bincount(groups.numbers, values) ** 2 / sizes).sum(),
-            values.sum() ** 2 / count,
-            values @ values,
-        )
+        explained = (np.bincount(groups.numbers, values) ** 2 / sizes).sum()
+        mean, whole = values.sum() ** 2 / count, values @ values
     return float((whole - explained) / max(whole - mean, 1e-9))
 
 
@@ -129,7 +123,7 @@ def _blocks(
             blocks, most = part, share
     return blocks
 
-# %% ../../nbs/findings/groups.ipynb #b494e4f7
+# %% ../../nbs/findings/groups.ipynb #78dd1dab
 FEWEST_GROUPS = 5
 
 
@@ -150,16 +144,15 @@ class Grouping:
         if title in (self.named or ()) or not unit_word(title) or title not in self.labels:
             return title in (self.named or ())
         column = self.labels[title]
+        if unit_word(title) == "folder":
+            return _are_units(column.dropna().astype(str))
         return not pd.api.types.is_numeric_dtype(column) or not (column.dropna() % 1).any()
 
     @cached_property
     def fewest(self) -> int:
         "How many groups it takes to hold some out. The smallest that the user named always do."
-        return (
-            min(FEWEST_GROUPS, max(2, crossed([*map(self._partition, self.named)]).size))
-            if self.named
-            else FEWEST_GROUPS
-        )
+        count = crossed([*map(self._partition, self.named)]).size if self.named else FEWEST_GROUPS
+        return min(FEWEST_GROUPS, max(2, count))
 
     def _partition(self, name: str) -> Partition:
         return Partition(name, numbered((self.labels if name in self.labels else self.known)[name]), True)
@@ -167,9 +160,7 @@ class Grouping:
     @cached_property
     def sure(self) -> list[Partition]:
         "The partitions that are surely into units."
-        found = [
-            Partition(name, numbered(x), True) for name, x in self.known.items() if isinstance(name, str)
-        ]
+        found = [Partition(str(name), numbered(column), True) for name, column in self.known.items()]
         titled = [x for x in map(str, self.labels) if self.names_groups(x) and unit_word(x) != "folder"]
         nested, others = list(map(self._partition, titled if self.named is None else self.named))[:5], []
         for part in found:
@@ -199,6 +190,8 @@ class Grouping:
             is_itself = self.names_groups(title) and are_classes and part.size <= count
             if not is_itself and part.size < len(ranks) and within_share(ranks, part, are_classes) <= 0.1:
                 found.append(part)
+        # A few near copies are no reason to look no further.
+        slight, found = found, [part for part in found if part.size <= 0.9 * len(ranks)]
         is_sure = bool(found)
         for part in (each.among(rows) for each in self.possible if _is_constant(levels, each.numbers[rows])):
             if part.name == title or part.size > 0.9 * len(ranks):
@@ -209,7 +202,7 @@ class Grouping:
                 found.append(part)
             elif not are_classes:
                 found, doubtful = [*found, *[part] * (count > 12)], part
-        return min(found or [doubtful], key=lambda part: part.size)
+        return min(found or [doubtful, *slight], key=lambda part: part.size)
 
     def _recodes(self, name: str, ranks: NDArray[Any], rows: Any, are_classes: bool) -> bool:
         "Whether these `ranks` only rise or fall with the numbers in the label `name`, or cut them in ranges."
@@ -230,7 +223,8 @@ class Grouping:
         outer = min(
             [*(x for x in larger if x.sure and x.size >= self.fewest), units], key=lambda part: part.size
         )
-        if units.size > len(ranks) / 4 and (frames := self._frames(title, ranks, rows)):
+        are_frames = units.size > len(ranks) / 4 or units.name == "near copies"
+        if are_frames and (frames := self._frames(title, ranks, rows)):
             images, order = Partition("image", np.arange(len(ranks))), self.order[rows]
             outer = outer if outer is not units else stretches(frames, FEWEST_GROUPS, order)
             return Design(images, stretches(frames, min(16, max(9, len(ranks) // 4)), order), outer, True)
@@ -241,11 +235,6 @@ class Grouping:
         if "sequence" not in self.known or self.names_groups(title):
             return None
         frames = Partition("sequence", numbered(self.known.sequence), True).among(rows)
-        centred = (ranks - pd.Series(ranks).groupby(frames.numbers).transform("mean").to_numpy())[
-            self.order[rows].argsort()
-        ]
-        return (
-            frames
-            if centred[1:] @ centred[:-1] > min(0.3, 3 / len(ranks) ** 0.5) * (centred @ centred)
-            else None
-        )
+        centred = ranks - pd.Series(ranks).groupby(frames.numbers).transform("mean").to_numpy()
+        series, least = centred[self.order[rows].argsort()], min(0.3, 3 / len(ranks) ** 0.5)
+        return frames if series[1:] @ series[:-1] > least * (series @ series) else None

@@ -43,8 +43,8 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['label_column', 'Direction', 'direction_of', 'as_series', 'profiles_of', 'effect_of']
 
-# %% ../../nbs/run/effects.ipynb #d0c9dc0b
-def _points(run: Run, source: Any, count: int) -> NDArray[np.float64]:
+# %% ../../nbs/run/effects.ipynb #19ca360b
+def _stored_features(run: Run, source: Any, count: int) -> NDArray[np.float64]:
     if not run.model.architecture.covariates:
         stored, facts = RunFolder(run.path).read_stage("points") if are_stored(run, source) else ({}, {})
         if facts.get("digest") == run.record.data.digest and run.is_in_its_folder():
@@ -53,7 +53,7 @@ def _points(run: Run, source: Any, count: int) -> NDArray[np.float64]:
             return run.model.factors.points_of(run.open_data(source)).half().double().numpy()
     return np.zeros((count, 0))
 
-# %% ../../nbs/run/effects.ipynb #a6400bc0
+# %% ../../nbs/run/effects.ipynb #77adb958
 def label_column(labels: pd.DataFrame, name: object) -> pd.Series:
     "The label `name`, or an error that says which there are."
     if labels.columns.empty:
@@ -98,7 +98,7 @@ def direction_of(run: Run, label: str, source: Any = None, groups: Any = None) -
             f"{label!r} has {count} labelled image(s), and a direction needs 10 that differ. Label more."
         )
     factors = features(run, shuffled.means).astype(np.float64)
-    values, score = direction(_points(run, source, len(codes))[order], factors, variable, grouping)
+    values, score = direction(_stored_features(run, source, len(codes))[order], factors, variable, grouping)
     return Direction(codes, values[order.argsort()], score)
 
 
@@ -110,7 +110,7 @@ def as_series(found: Direction) -> pd.Series:
     series.attrs = found.score._asdict() | {"verdict": str(found.score)}
     return series
 
-# %% ../../nbs/run/effects.ipynb #86a080ff
+# %% ../../nbs/run/effects.ipynb #ff45c23f
 def _labels_and_groups(grouping: Grouping) -> pd.DataFrame:
     known = grouping.known.drop(columns=["near copies", *grouping.labels], errors="ignore")
     known = known.drop(columns="well", errors="ignore") if well_column(grouping.labels) else known
@@ -121,7 +121,8 @@ def profiles_of(run: Run, by: Any, controls: Any = None, source: Any = None) -> 
     "A row for each group of the columns `by`, normalised to `controls` if there are any."
     source = None if source is None else run.open_data(source)
     table = _labels_and_groups(grouping_for(run, codes := codes_of(run, source), source))
-    by = well_column(table) or by if isinstance(by, str) and by.casefold() == "well" else by
+    if isinstance(by, str) and by.casefold() == "well":  # whatever that column is called
+        by = well_column(table) or by
     if not (keys := group_names(by, table, table[[]])):
         raise DevaeError("Profiles need groups. Name a column, such as 'well'.")
 
@@ -144,7 +145,7 @@ def profiles_of(run: Run, by: Any, controls: Any = None, source: Any = None) -> 
     about = unique_titles([f"Metadata_{str(title).removeprefix('Metadata_')}" for title in found.about])
     return found.about.set_axis(about, axis=1).join(means.add_prefix("Cells_devae_"))
 
-# %% ../../nbs/run/effects.ipynb #73eb8086
+# %% ../../nbs/run/effects.ipynb #96b09287
 def _points_of(grouping: Grouping, column: pd.Series) -> Partition:
     "The point of each image that has a value in `column`."
     values = _variable(column).values
@@ -223,10 +224,8 @@ def effect_of(
     else:
         name, codes, values, said = _of_latent(run, label, latent, source, groups)
     table = _labels_and_groups(grouping := grouping_for(run, codes, source, groups))
-    declared = list(declared_controls(table).values()) if controls is None else []
-    roles = (
-        roles_of(table, controls) if controls else declared[0] if declared else np.zeros(len(table), np.int64)
-    )
+    declared = declared_controls(table).values() if controls is None else ()
+    roles = roles_of(table, controls) if controls else next(iter(declared), np.zeros(len(table), np.int64))
 
     points, known = _points_of(grouping, column := table[label]), column.notna().to_numpy()
     means = pd.Series(values[known]).groupby(points.numbers).mean().to_numpy()
@@ -234,9 +233,8 @@ def effect_of(
     labels = by_point.median() if pd.api.types.is_numeric_dtype(column) else by_point.first()
     point_roles = roles_by_group(roles[known], points.numbers)
     quality, plates = _by_wells(values, table, roles) or (z_prime(means, point_roles), {})
-    caption = f"{said}\nA point for each {points.name} ({points.size:,})." + f" Z′ = {quality:.2f}." * bool(
-        np.isfinite(quality)
-    )
+    caption = f"{said}\nA point for each {points.name} ({points.size:,})."
+    caption += f" Z′ = {quality:.2f}." if np.isfinite(quality) else ""
     return Effect(
         name, labels, means, point_roles, caption, plates=plates, **_along(run, source, codes, values)
     )

@@ -17,7 +17,7 @@ from ...core.errors import DevaeError, note
 from ...core.units import as_well, unit_word, wells_in
 from ..readers.folders import first_few
 
-# %% ../../../nbs/data/labels/plate_maps.ipynb #8b908b42
+# %% ../../../nbs/data/labels/plate_maps.ipynb #f2e95855
 Key = tuple[list[str | None], list[str | None]]  # its value in each row, and for each file
 
 
@@ -29,6 +29,8 @@ def _words(text: object) -> list[str]:
 def _by_words(column: pd.Series, files: Sequence[str]) -> Key | None:
     unit = unit_word(column.name)
     cells = [" ".join(_words(str(cell).removesuffix(".0"))) if pd.notna(cell) else None for cell in column]
+    if not unit and not all(re.search(r"[^\d ]", cell) for cell in cells if cell):
+        return None
     known = {f"{unit} {cell}" if cell.isdecimal() else cell: cell for cell in cells if cell}
     whole, lengths = set(cells), {len(each.split()) for each in known}
 
@@ -41,7 +43,7 @@ def _by_words(column: pd.Series, files: Sequence[str]) -> Key | None:
         return {known[run] for run in runs if not any(f" {run} " in f" {other} " for other in runs - {run})}
 
     found = list(map(meant, files))
-    if max(map(len, found)) != 1 or 2 * sum(map(len, found)) <= len(files):
+    if max(map(len, found)) != 1 or (not unit and 2 * sum(map(len, found)) <= len(files)):
         return None
     return cells, [next(iter(each), None) for each in found]
 
