@@ -16,21 +16,19 @@ from torch.nn import functional
 
 from .dataset import Dataset, in_parts, some_rows
 
-# %% ../../nbs/data/copies.ipynb #230cfe72
+# %% ../../nbs/data/copies.ipynb #3d53f733
 def thumbnail_points(data: Dataset) -> Tensor:
     "A point (images, up to 48) for each image, with the largest components first."
 
-    def thumbnails(rows: NDArray[np.int64]) -> Iterator[Tensor]:
-        return (functional.adaptive_avg_pool2d(data.images(x), 16).flatten(1) for x in in_parts(rows, 64))
+    def thumbnails(rows: NDArray[np.int64]) -> Tensor:
+        return functional.adaptive_avg_pool2d(data.images(rows), 16).flatten(1)
 
-    some = torch.cat(list(thumbnails(some_rows(data, 300))))
+    some = torch.cat([thumbnails(rows) for rows in in_parts(some_rows(data, 300), 64)])
     centre = some.mean(0)
     axes = torch.linalg.svd(some - centre, full_matrices=False)[2][:48].T
     points: Tensor = axes.new_empty(len(data), axes.shape[1])
-    for rows, part in zip(
-        in_parts(everything := np.arange(len(data)), 64), thumbnails(everything), strict=True
-    ):
-        points[rows] = (part - centre) @ axes
+    for rows in in_parts(np.arange(len(data)), 64):
+        points[rows] = (thumbnails(rows) - centre) @ axes
     return points
 
 # %% ../../nbs/data/copies.ipynb #bbbeef3e

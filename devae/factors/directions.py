@@ -30,11 +30,10 @@ def rank_targets(columns: pd.DataFrame) -> Tensor:
     ranks = values.rank()
     return torch.tensor(((ranks - ranks.mean()) / ranks.std(ddof=0).clip(lower=1e-9)).to_numpy(np.float32))
 
-# %% ../../nbs/factors/directions.ipynb #8dabdce6
+# %% ../../nbs/factors/directions.ipynb #45d17824
 FEW_LABELS = 500
-Weights = Callable[
-    [NDArray[np.int64], Partition], Matrix
-]  # from the rows whose labels it may use, and their units
+# From the rows whose labels it may use, and their units.
+Weights = Callable[[NDArray[np.int64], Partition], Matrix]
 
 
 def _scored(fit: Weights, inputs: Matrix, label: Variable, grouping: Grouping) -> tuple[Matrix, Score]:
@@ -76,7 +75,7 @@ def _curved_fit(kernel: Tensor, views: Sequence[Tensor], label: Matrix) -> Weigh
 
     return weights
 
-
+# %% ../../nbs/factors/directions.ipynb #da0eda78
 class Directions(Fitted):
     "A standardised column for each label, from the features."
 

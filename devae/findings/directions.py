@@ -69,7 +69,7 @@ def _agreement(values: NDArray[Any], label: NDArray[Any], measure: str) -> float
     )
     return float(np.corrcoef(ranks, other)[0, 1]) if np.ptp(other) else 0.0
 
-# %% ../../nbs/findings/directions.ipynb #3b9bdf92
+# %% ../../nbs/findings/directions.ipynb #1e8234f9
 class Score(NamedTuple):
     "How well held-out values tell a `label`. The numbers are NaN if there were too few `groups`."
 
@@ -116,7 +116,7 @@ def _score(values: NDArray[Any], label: Variable, outer: Partition, grouping: Gr
     score, low, high = map(float, figures)
     return Score(name, measure, score, low, high, is_told, unit, groups, len(given))
 
-
+# %% ../../nbs/findings/directions.ipynb #e618909f
 Fit = Callable[[NDArray[np.int64], Partition], NDArray[Any]]
 
 
