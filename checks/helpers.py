@@ -28,6 +28,15 @@ def refused(*words: str) -> Iterator[None]:
         raise AssertionError("No DevaeError was raised.")
 
 
+def only_image(array: Any) -> Any:
+    "The pixels (C, H, W) of an array that a reader declares, which must hold one image."
+    from devae.data.preparation import PreparationOptions
+    from devae.data.readers.images import as_stack, at_own_depth, depth_of, read_whole
+
+    (image,) = read_whole(stack := as_stack(array, options=PreparationOptions(bottom_up=False)))
+    return at_own_depth(image, depth_of(stack))
+
+
 def enter_scratch_folder() -> None:
     "Make an empty folder the working folder, until the process ends."
     folder = tempfile.mkdtemp(prefix="devae-")

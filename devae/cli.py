@@ -61,7 +61,7 @@ def _with_overrides(flags: dict[str, Any], overrides: Sequence[str]) -> dict[str
         arguments[name] = value.strip()
     return arguments
 
-# %% ../nbs/cli.ipynb #0ec91819
+# %% ../nbs/cli.ipynb #bf34e37b
 def _text_option(metavar: str, about: str) -> Any:
     return typer.Option(metavar=metavar, help=about)
 
@@ -69,7 +69,7 @@ def _text_option(metavar: str, about: str) -> Any:
 Size = Annotated[
     str | None, _text_option("N|HxW", "Multiples of 16 from 32 to 256, as in 96x64 (default 64).")
 ]
-Fit = Annotated[str | None, _text_option("crop|pad", "How to give them those proportions.")]
+Fit = Annotated[str | None, _text_option("auto|crop|pad|extend", "How to give them those proportions.")]
 Axes = Annotated[
     str | None, _text_option("LETTERS", "Each axis of the data: N images, C channels, Y rows, X columns.")
 ]
@@ -377,7 +377,7 @@ def evaluate_command(
     else:
         _print_scores(scores, scored.factor_names, loaded.model.coordinates)
 
-# %% ../nbs/cli.ipynb #8b6ecbff
+# %% ../nbs/cli.ipynb #b75cd707
 @app.command("encode")
 def encode_command(
     run: RunArgument,
@@ -392,11 +392,12 @@ def encode_command(
     features: Annotated[
         str | None, _text_option("FILE", "Their table, if the run was trained on one.")
     ] = None,
+    intensity_range: IntensityRange = None,
 ) -> None:
     "Write each image's code, with its file's name."
     from devae.run.code_files import write_codes
 
-    count = write_codes(_open_run(run), data, out, space, masks, labels, axes, features)
+    count = write_codes(_open_run(run), data, out, space, masks, labels, axes, features, intensity_range)
     print(f"Wrote {count:,} codes to {out}.")
 
 

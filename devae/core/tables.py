@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['write_csv']
 
-# %% ../../nbs/core/tables.ipynb #e442931f
+# %% ../../nbs/core/tables.ipynb #367ef07e
 import csv
+import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,22 +16,24 @@ import pandas as pd
 
 from .files import atomic
 
-# %% ../../nbs/core/tables.ipynb #01337812
+# %% ../../nbs/core/tables.ipynb #f9368776
 def _as_text(value: Any, before: str = "'") -> Any:
-    return f"{before}{value}" if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) else value
+    "Text of only signs, such as the genotype +/-, or a plain number, is no formula."
+    is_risky = isinstance(value, str) and re.match(r"(?![-+/ ]+\Z|[-+]\d+\.?\d*\Z)[=+\-@\t\r]", value)
+    return f"{before}{value}" if is_risky else value
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     "Write `table` without its index, and with no text that a spreadsheet would take for a formula."
-    columns, texts = {}, list(table.columns)
+    columns, texts = [], list(table.columns)
     for name, column in table.items():
         if not pd.api.types.is_numeric_dtype(column):
             column = column.map(partial(_as_text, before="./" if name in ("file", "query") else "'"))
             texts += list(column)
-        columns[_as_text(name)] = column
+        columns.append(column.rename(_as_text(name)))
     has_return = any(isinstance(text, str) and "\r" in text for text in texts)
     with atomic(path) as file:
-        pd.DataFrame(columns).to_csv(
+        (pd.concat(columns, axis=1) if columns else table).to_csv(
             file, index=False, lineterminator="\n", errors="backslashreplace",
             quoting=csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL,
         )  # fmt: skip

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['MAX_SOURCE_BYTES', 'MAX_STORED_BYTES', 'Take', 'BOTTOM_UP', 'check_total', 'Pixels', 'Rows', 'start_digest',
            'Objects', 'AsRead', 'Dataset', 'known_factors', 'describe_ranges', 'images_on', 'in_parts', 'some_rows',
-           'summary', 'label_table', 'unique_titles']
+           'summary', 'label_table', 'file_of', 'unique_titles']
 
-# %% ../../nbs/data/dataset.ipynb #548b2838
+# %% ../../nbs/data/dataset.ipynb #d950b35e
 import hashlib
 import math
 import mmap
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -102,7 +103,7 @@ def _stretched(values: Any, stretch: str) -> Any:
     curve = getattr(torch, in_torch) if isinstance(values, torch.Tensor) else getattr(np, in_numpy)
     return (curve(gain * values) / float(getattr(np, in_numpy)(gain))).clip(0, 1)
 
-# %% ../../nbs/data/dataset.ipynb #8b95d4f0
+# %% ../../nbs/data/dataset.ipynb #a5a1446a
 @dataclass(frozen=True, eq=False)
 class Rows:
     "One image in each of `rows`: packed bits if `white` is None, or else values with that white level."
@@ -114,7 +115,6 @@ class Rows:
     high: tuple[float, ...] = ()
     own_ranges: NDArray[np.float32] | None = None  # (N, C or 1, 2): a range for each image, in place of those
     stretch: str = "linear"
-    unstretched: NDArray[np.bool_] | None = None  # the images that were normalised already
     is_binary: bool = False  # only black and white, although not packed
     was_binary: bool = False  # only black and white until they were resized
     known_digest: str = ""  # saves reading a large file to hash it
@@ -148,10 +148,7 @@ class Rows:
         values = self.unclipped(indices)
         if self.white is not None:
             values.clip(0, 1, out=values)
-        if self.stretch != "linear":
-            chosen = ... if self.unstretched is None else ~self.unstretched[indices]
-            values[chosen] = _stretched(values[chosen], self.stretch)
-        return values
+        return values if self.stretch == "linear" else _stretched(values, self.stretch)
 
     @cached_property
     def scale(self) -> NDArray[np.float32]:
@@ -170,7 +167,7 @@ class Rows:
         digest.update(self.rows.data)
         return str(digest.hexdigest())
 
-# %% ../../nbs/data/dataset.ipynb #8be6d041
+# %% ../../nbs/data/dataset.ipynb #7faa86ca
 def start_digest(pixels: Rows) -> Any:
     "A hash that has seen the format of `pixels`, and none of their rows yet."
     return hashlib.sha256(f"{pixels.shape} {pixels.white} {pixels.rows.dtype}".encode())
@@ -182,7 +179,6 @@ def _take_on_device(pixels: Rows, device: torch.device) -> Take:
     dtype = getattr(torch, pixels.rows.dtype.name)
     bits = 128 >> torch.arange(8, dtype=torch.uint8, device=device)
     scale = torch.tensor(pixels.scale, device=device)
-    plain = None if pixels.unstretched is None else torch.tensor(pixels.unstretched, device=device)
 
     def take(indices: torch.Tensor) -> torch.Tensor:
         if pixels.white is None:
@@ -191,12 +187,11 @@ def _take_on_device(pixels: Rows, device: torch.device) -> Take:
         values = stored[indices].view(dtype).float().reshape(-1, *pixels.shape)
         offset, divisor = scale if pixels.own_ranges is None else scale[:, indices]
         values = torch.clamp((values - offset) / divisor, 0, 1)
-        raised: torch.Tensor = values if pixels.stretch == "linear" else _stretched(values, pixels.stretch)
-        return raised if plain is None else torch.where(plain[indices, None, None, None], values, raised)
+        return values if pixels.stretch == "linear" else _stretched(values, pixels.stretch)
 
     return take
 
-# %% ../../nbs/data/dataset.ipynb #8d430c72
+# %% ../../nbs/data/dataset.ipynb #3c62a655
 @dataclass(frozen=True, eq=False, repr=False)
 class Objects:
     "The fields of view that a data set's images were cut from, and which object each image shows."
@@ -209,8 +204,9 @@ class Objects:
     sources: tuple[Any, Any] = (None, None)  # the images and the masks, to cut them again at another scale
     checksum: int = 0  # changes when they do
     sheet: pd.DataFrame | None = None  # which may pair the files of a field's channels
+    areas: tuple[int, ...] = ()  # for each image, in the field's pixels, if devae gave any object its number
 
-# %% ../../nbs/data/dataset.ipynb #39b12916
+# %% ../../nbs/data/dataset.ipynb #0c4d0a92
 BOTTOM_UP = ", first row at the bottom"  # ends the layout of a FITS image
 
 
@@ -221,8 +217,10 @@ class AsRead:
     layouts: dict[str, int]  # how many images had each axes and type, such as "NYX, uint16"
     smallest: tuple[int, ...]  # the height and the width
     largest: tuple[int, ...]
+    planes: int = 0  # how many each file has that may be channels or frames, if it does not say which
+    mixed_depths: bool = False  # 8-bit images, and 16-bit ones that do not fill their range
 
-# %% ../../nbs/data/dataset.ipynb #c630eae6
+# %% ../../nbs/data/dataset.ipynb #b3ff4f24
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     "Images and, where known, their factors as class indices (N, F). Make one with `devae.load_data`."
@@ -249,6 +247,7 @@ class Dataset:
     as_read: AsRead | None = None  # None for drawn images
     remarks: tuple[str, ...] = ()  # what the user was told while the data was loaded
     raw_tensors: bool = False  # see `FittedPreparation`
+    peaks: tuple[float, ...] = ()  # the same
     features: pd.DataFrame | None = None  # the user's own, with a row for each image
     source: tuple[Any, Any, Any] | None = None  # the images, masks and sheet, to read them at another size
     imaging: Imaging = field(default_factory=Imaging)
@@ -269,7 +268,7 @@ class Dataset:
         "The preprocessing that made these images."
         pixels, options = self.pixels, replace(self.options, size=(self.shape[1], self.shape[2]))
         fitted = FittedPreparation(
-            options, self.shape[0], (), (), self.window, 255.0, "uint8", self.raw_tensors
+            options, self.shape[0], (), (), self.window, 255.0, "uint8", self.raw_tensors, self.peaks
         )
         if not isinstance(pixels, Rows):
             return fitted
@@ -296,7 +295,7 @@ class Dataset:
     def _repr_html_(self) -> str:
         from devae.views.images import summary_html
 
-        return summary_html(self.name, summary(self), self.remarks, self.images(some_rows(self, 10)))
+        return summary_html(self.name, summary(self), self.images(some_rows(self, 10)))
 
     def __repr__(self) -> str:
         factors = ", ".join(self.factor_names) or "unknown"
@@ -374,7 +373,7 @@ def summary(data: Dataset) -> dict[str, str]:
         lines["Skipped"] = f"{len(data.skipped):,}"
     return lines
 
-# %% ../../nbs/data/dataset.ipynb #d94bb441
+# %% ../../nbs/data/dataset.ipynb #764f9f7a
 def label_table(data: Dataset) -> pd.DataFrame:
     "A row for each image and a column for each label, with NaN where a value is missing."
     if data.columns is not None:
@@ -383,6 +382,11 @@ def label_table(data: Dataset) -> pd.DataFrame:
         return pd.DataFrame(index=range(len(data)))
     table = pd.DataFrame(data.factors, columns=unique_titles(data.factor_names), dtype=float)
     return table if data.labelled is None else table.where(pd.Series(data.labelled), axis=0)
+
+
+def file_of(name: str) -> str:
+    "The `name` of a frame or an object, such as a.tif#3, without its number."
+    return re.sub(r"#\d{1,19}$", "", name)
 
 
 def unique_titles(titles: Sequence[str]) -> list[str]:

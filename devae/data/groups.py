@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['known_groups', 'group_names', 'with_groups']
 
-# %% ../../nbs/data/groups.ipynb #3e91ae76
-import re
+# %% ../../nbs/data/groups.ipynb #8c5be986
 from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,12 +16,14 @@ from ..core.errors import DevaeError, unknown
 from ..core.units import wells_in
 from .builtin.registry import is_drawn
 from .copies import near_copies, sequences, thumbnail_points
-from .dataset import Dataset, Pixels, label_table
+from .dataset import Dataset, Pixels, file_of, label_table
 
-# %% ../../nbs/data/groups.ipynb #6c942953
+# %% ../../nbs/data/groups.ipynb #73d941a8
 def _by_name(data: Dataset) -> pd.DataFrame:
-    places, files = pd.factorize(pd.Index([re.sub(r"#\d+$", "", name) for name in data.names]))
+    places, files = pd.factorize(pd.Index(list(map(file_of, data.names))))
     table = pd.DataFrame({"field" if data.objects else "file": files})
+    if (movies := files.map(file_of)).nunique() < len(files):  # the fields are frames
+        table["file"] = movies
     paths = [file.replace("\\", "/").split("/")[:-1] for file in files]
     deepest = max(map(len, paths))
     levels = [["/".join(path[: depth + 1]) + "/" for path in paths] for depth in range(min(deepest, 8))]

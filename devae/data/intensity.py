@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['Clipping', 'fit_intensities', 'has_few_levels', 'takes_zero_and_one', 'within_unit_range', 'normalised',
-           'check_units', 'mention_units']
+           'check_units']
 
-# %% ../../nbs/data/intensity.ipynb #80f15cb8
+# %% ../../nbs/data/intensity.ipynb #ba71f15b
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ..core.errors import DevaeError, note
 from .dataset import Rows, describe_ranges
 from .preparation import FittedPreparation, PreparationOptions
-from .ranges import TOLERANCE, UNBOUNDED, image_ranges, robust_range
+from .ranges import TOLERANCE, UNBOUNDED, image_ranges, is_noise, robust_range
 
 # %% ../../nbs/data/intensity.ipynb #3561f47f
 def _sample(pixels: Rows) -> NDArray[np.int64]:
@@ -31,7 +31,7 @@ def _for_each_image(pixels: Rows, measure: Callable[[NDArray[Any]], NDArray[Any]
     blocks = (np.asarray(pixels.rows[start : start + length]) for start in range(0, len(pixels), length))
     return np.concatenate([measure(block.reshape(len(block), pixels.shape[0], -1)) for block in blocks])
 
-# %% ../../nbs/data/intensity.ipynb #5644437f
+# %% ../../nbs/data/intensity.ipynb #c2dba7ab
 @dataclass
 class Clipping:
     "Counts of the values and the images that were seen, and of those outside their range."
@@ -39,26 +39,38 @@ class Clipping:
     values: int = 0
     lit: int = 0  # the values that are not black
     clipped: int = 0
-    images: int = 0
     clipped_images: int = 0
-    brightest: float = 0
+    peaks: list[float] = field(default_factory=list)  # each image's highest value
+    highlights: list[float] = field(default_factory=list)  # its 98th percentile, which no hot pixel moves
+    varies: bool = False
+    is_noise: bool = True
 
     def count(self, pixels: Rows) -> "Clipping":
         "Add a sample of `pixels`."
         values = pixels.unclipped(_sample(pixels))
         outside = ((values < -TOLERANCE) | (values > 1 + TOLERANCE)).sum((1, 2, 3))
         self.values, self.lit = self.values + values.size, self.lit + int(np.count_nonzero(values))
-        self.clipped, self.images = self.clipped + int(outside.sum()), self.images + len(values)
+        self.clipped += int(outside.sum())
         self.clipped_images += int(np.count_nonzero(outside))
-        self.brightest = max(self.brightest, float(values.max()))
+        self.peaks += values.max((1, 2, 3)).tolist()
+        self.highlights += np.quantile(values.max(1), 0.98, axis=(1, 2), method="lower").tolist()
+        self.varies |= bool(np.ptp(values[:64], axis=(2, 3)).any())
+        self.is_noise &= is_noise(values[:8, 0].astype(float), 2)
         return self
+
+    @property
+    def summary(self) -> tuple[float, ...]:
+        "See `FittedPreparation.peaks`."
+        return tuple(
+            float(f"{x:.4g}") for x in (min(self.peaks), np.median(self.peaks), max(self.highlights))
+        )
 
     def __str__(self) -> str:
         if not self.clipped:
             return "Nothing is clipped."
         values, images = (
             np.format_float_positional(100 * part / whole, precision=2, fractional=False, trim="-")
-            for part, whole in ((self.clipped, self.values), (self.clipped_images, self.images))
+            for part, whole in ((self.clipped, self.values), (self.clipped_images, len(self.peaks)))
         )
         return f"About {values}% of the values are clipped, in {images}% of the images."
 
@@ -75,7 +87,7 @@ def _fitted_ranges(pixels: Rows, zoom: float, stretched: bool) -> list[tuple[flo
     is_faint = max(spans) < white / 4 or (min(spans) < white / 16 and not is_photograph)
     return ranges if white == UNBOUNDED or is_faint else []
 
-# %% ../../nbs/data/intensity.ipynb #a02f95c9
+# %% ../../nbs/data/intensity.ipynb #178de5a5
 def _own_ranges(pixels: Rows) -> NDArray[np.float32]:
     return _for_each_image(pixels, lambda images: image_ranges(images.reshape(-1, *pixels.shape)))
 
@@ -91,7 +103,7 @@ def fit_intensities(pixels: Rows, options: PreparationOptions, zoom: float = 1) 
         pixels = replace(pixels, own_ranges=_own_ranges(pixels))
     elif not ranges:
         ranges = _fitted_ranges(pixels, zoom, options.stretch != "linear")
-        ranges = ranges or [(0, pixels.white or 1)] * (options.sets_intensities or options.as_floats)
+        ranges = ranges or [(0, pixels.white or 1)] * options.sets_intensities
     if not ranges and not options.per_image:
         return pixels
     low, high = np.broadcast_to(ranges, (channels, 2)).T.tolist() if ranges else ((), ())
@@ -108,10 +120,13 @@ def fit_intensities(pixels: Rows, options: PreparationOptions, zoom: float = 1) 
     )
     return pixels
 
-# %% ../../nbs/data/intensity.ipynb #0850c71e
-def has_few_levels(pixels: Rows) -> bool:
-    "Whether `pixels` are 16-bit values for which rounding matters."
-    return pixels.rows.dtype == np.uint16 and int(np.ptp(pixels.rows[_sample(pixels)])) < 16
+# %% ../../nbs/data/intensity.ipynb #ab42c326
+def has_few_levels(pixels: Rows, is_resized: bool) -> bool:
+    "Whether `pixels` are whole numbers that are too small to be used as such."
+    values = pixels.rows[_sample(pixels)]
+    if pixels.rows.dtype == np.uint16:
+        return is_resized and int(np.ptp(values)) < 16
+    return pixels.rows.dtype == np.uint8 and bool(pixels.white) and 2 * (not is_resized) <= values.max() <= 16
 
 # %% ../../nbs/data/intensity.ipynb #82e855d8
 _UNIT = np.array([0, 1], np.float32)
@@ -140,7 +155,7 @@ def _with_white_levels(pixels: Rows, fitted: FittedPreparation, tensors: bool) -
         return pixels
     return replace(pixels, own_ranges=_UNIT * whites[:, None, None].astype(np.float32))
 
-# %% ../../nbs/data/intensity.ipynb #5b781898
+# %% ../../nbs/data/intensity.ipynb #326f5af1
 def within_unit_range(pixels: Rows) -> NDArray[np.bool_]:
     "Which images have only floats from 0 to 1."
     if pixels.rows.dtype.kind != "f":
@@ -149,53 +164,54 @@ def within_unit_range(pixels: Rows) -> NDArray[np.bool_]:
 
 
 def _with_stored_range(pixels: Rows, fitted: FittedPreparation, tensors: bool) -> Rows:
-    if fitted.low and pixels.rows.dtype == np.uint8 and fitted.depth != "uint8":
+    if tensors and (ready := within_unit_range(pixels)).all():
+        return replace(pixels, white=1.0)
+    if tensors and pixels.rows[ready].any():
         raise DevaeError(
-            f"These are 8-bit images, but the run was trained on values from {min(fitted.low):.4g} to "
-            f"{max(fitted.high):.4g}. Pass files or arrays in the units of its training data."
+            "Only some images in the tensor lie from 0 to 1, as normalised ones do. Pass an array."
         )
-    if pixels.white is None:
-        return pixels
     ranges = _own_ranges(pixels) if fitted.options.per_image else None
-    pixels = replace(
+    return replace(
         pixels, low=fitted.low, high=fitted.high, own_ranges=ranges, stretch=fitted.options.stretch
     )
-    if not tensors or not (ready := within_unit_range(pixels)).any():
-        return pixels
-    if not ready.all():
-        note(
-            f"{ready.sum():,} of {len(ready):,} images in the tensor lie from 0 to 1, and count as "
-            "normalised. To have all of them normalised, pass a NumPy array."
-        )
-    each = np.array([fitted.low, fitted.high], np.float32).T if ranges is None else ranges
-    return replace(pixels, own_ranges=np.where(ready[:, None, None], _UNIT, each), unstretched=ready)
 
-# %% ../../nbs/data/intensity.ipynb #dcb036cd
+# %% ../../nbs/data/intensity.ipynb #97d4b40c
 def normalised(
     pixels: Rows, fitted: FittedPreparation, tensors: bool = False, as_trained: bool = False
 ) -> Rows:
     "`pixels` with the intensities of a run. `as_trained` says that they are its training images."
-    plain = replace(pixels, low=(), high=(), own_ranges=None, stretch="linear", unstretched=None)
+    plain = replace(pixels, low=(), high=(), own_ranges=None, stretch="linear")
     tensors = tensors and not fitted.raw_tensors
-    if fitted.low or fitted.options.per_image:
+    if pixels.white is not None and (fitted.low or fitted.options.per_image):
         return _with_stored_range(plain, fitted, tensors)
     return plain if pixels.white is None or as_trained else _with_white_levels(plain, fitted, tensors)
 
-# %% ../../nbs/data/intensity.ipynb #619bce3e
-def check_units(seen: Clipping, fitted: FittedPreparation) -> None:
-    "Refuse new images for a run on ordinary images, if what was `seen` of them has no usual range."
-    if not fitted.low and not fitted.options.per_image and seen.clipped > max(seen.lit / 5, seen.images):
+# %% ../../nbs/data/intensity.ipynb #54bbecfd
+def _is_too_dark(seen: Clipping, fitted: FittedPreparation, depth: str) -> bool:
+    (dimmest, usual, _), peak = fitted.peaks or (0, 0.5, 1), max(seen.peaks)
+    may_be_shallow = depth == "uint16" != fitted.depth and not fitted.low  # 12 or 14 bits of 16
+    if may_be_shallow or len(seen.peaks) >= 8:
+        return peak < min(0.26 if may_be_shallow else 0.07, usual / 3)
+    return peak < min(0.07, dimmest / 2) and (depth != fitted.depth or not seen.is_noise)
+
+
+def check_units(seen: Clipping, fitted: FittedPreparation, depth: str) -> None:
+    "Refuse new images of the type `depth`, if what was `seen` of them is not in the run's units."
+    brightest = fitted.peaks[2] if fitted.peaks else np.inf if fitted.options.intensity_range else 1
+    faults = {
+        "have no usual range": not fitted.low and seen.clipped > max(seen.lit / 5, len(seen.peaks)),
+        "are 8-bit": depth == "uint8" != fitted.depth and max(fitted.high, default=0) > 255,
+        "would be far too bright": np.median(seen.highlights) > 3 * max(1, brightest),
+        "would be nearly black": seen.varies and _is_too_dark(seen, fitted, depth),
+    }
+    if not fitted.options.per_image and any(faults.values()):
+        units = f"{min(fitted.low):.4g} to {max(fitted.high):.4g}" if fitted.low else "0..1 or 0..255"
+        units = "0..255" if (fitted.depth, fitted.white, fitted.low) == ("float32", 255, ()) else units
         raise DevaeError(
-            "The run was trained on ordinary images, but these values have no usual range. "
-            "Scale them to 0..1 or 0..255."
+            f"These images {max(faults, key=faults.__getitem__)}: the run takes values in the units {units}. "
+            "Convert them, or say which of their values are black and white: "
+            f"devae.load_data(images, size={fitted.options.size}, intensity_range=(0, 4095)), "
+            "or --intensity-range."
         )
-
-
-def mention_units(seen: Clipping) -> None:
-    "Say what the run's intensity range does to the new images that were `seen`."
     if seen.clipped:
         note(f"Some values lie outside the run's intensity range. {seen}")
-    elif 0 < seen.brightest < 0.02:
-        note(
-            "With the run's intensity range, these images are nearly black. Check that they are in its units."
-        )

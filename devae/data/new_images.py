@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['open_images', 'as_trained', 'read_again', 'as_read_by', 'prepared_batches', 'at_size']
 
-# %% ../../nbs/data/new_images.ipynb #3cd71e06
+# %% ../../nbs/data/new_images.ipynb #766b1d20
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,10 +23,10 @@ from .dataset import BOTTOM_UP, Dataset, Rows, some_rows
 from devae.data.intensity import (
     Clipping,
     check_units,
-    mention_units,
     normalised,
     takes_zero_and_one,
 )
+from .misreadings import check_depths
 from .objects.collecting import read_objects
 from .preparation import FittedPreparation
 from .readers.images import as_stack
@@ -60,16 +60,13 @@ def _cut_again(data: Dataset, preparation: FittedPreparation) -> Dataset:
         )
     return replace(data, pixels=again.pixels, options=again.options, window=again.window)
 
-# %% ../../nbs/data/new_images.ipynb #e446be8f
-def _check_crops(source: Any, preparation: FittedPreparation) -> None:
-    "Object to `source`, which has no masks, unless it is known to hold ready crops."
-    cause = "The run was trained on objects that were cut out by masks"
-    remedy = "For whole fields, pass their masks too: devae.load_data(images, masks=...), or --masks."
-    if not isinstance(source, np.ndarray | Tensor):
-        note(f"{cause}, so each of these images is taken for one such crop. {remedy}")
-    elif as_stack(declare(source), preparation.channels).shape[2:] != preparation.options.sides:
+# %% ../../nbs/data/new_images.ipynb #4a5a8f6e
+def _check_crops(sides: set[tuple[int, ...]], preparation: FittedPreparation) -> None:
+    if preparation.window and not sides <= {preparation.options.sides, (preparation.window,) * 2}:
         raise DevaeError(
-            f"{cause}, but these images are not crops of {preparation.options.size} pixels. {remedy}"
+            "The run was trained on objects that were cut out by masks, but these images are not crops of "
+            f"{preparation.options.size} pixels, or of its window of {preparation.window:,}. "
+            "For whole fields, pass their masks too: devae.load_data(images, masks=...), or --masks."
         )
 
 
@@ -85,11 +82,11 @@ def _at_scale(source: Any, preparation: FittedPreparation, labels: Any) -> Datas
             if (data.window, data.shape) == (preparation.window, shape)
             else _cut_again(data, preparation)
         )
-    if data.window != preparation.window:
-        _check_crops(source, preparation)
+    if data.window != preparation.window and data.as_read:
+        _check_crops({data.as_read.smallest, data.as_read.largest}, preparation)
     return replace(data, window=preparation.window)
 
-# %% ../../nbs/data/new_images.ipynb #fa9c4ce1
+# %% ../../nbs/data/new_images.ipynb #e2969afd
 def open_images(
     source: Any, preparation: FittedPreparation, masks: Any = None, labels: Any = None
 ) -> Dataset:
@@ -108,19 +105,19 @@ def open_images(
         return data
     if data.shape[0] != preparation.channels:
         return data  # the caller says that it does not fit
-    is_binary = data.pixels.binary or data.pixels.was_binary
-    if data is source and is_binary and not takes_zero_and_one(preparation):
-        note(
-            f"{data.name} was loaded as black and white, but the run was trained on grey levels. "
-            "To have its values read in the run's units, pass its files or its array."
-        )
+    if data is not source:
+        check_depths(data)
     pixels = normalised(data.pixels, preparation, masks is None and holds_tensors(source))
-    check_units(seen := Clipping().count(pixels), preparation)
-    mention_units(seen)
+    try:
+        check_units(Clipping().count(pixels), preparation, data.pixels.rows.dtype.name)
+    except DevaeError:
+        if not isinstance(source, Dataset) or not source.options.intensity_range:
+            raise
+        pixels = replace(pixels, low=source.preparation.low, high=source.preparation.high, own_ranges=None)
     options = replace(preparation.options, fit=data.options.fit, keep=data.options.keep)
     return replace(data, pixels=pixels, options=options, raw_tensors=preparation.raw_tensors)
 
-# %% ../../nbs/data/new_images.ipynb #9b5960db
+# %% ../../nbs/data/new_images.ipynb #1e790fa8
 def as_trained(data: Dataset, preparation: FittedPreparation) -> Dataset:
     "`data`, which is a run's training set, with the intensities that the run stored."
     if not isinstance(data.pixels, Rows):
@@ -136,26 +133,38 @@ def read_again(
     source: Any, preparation: FittedPreparation, digest: str, masks: Any = None, labels: Any = None
 ) -> Dataset | None:
     "The training images of a run, or None if `source` does not give the images that have this `digest`."
-    # Training's own entry in the cache is tried first. The run's channels and window may differ from today's.
-    with suppress(*[] if preparation.depth else [DevaeError]), collected_notes(quiet=True):
-        if (data := read_source(source, preparation.options, masks, labels)).digest == digest:
-            return as_trained(data, preparation)
-    with suppress(*[DevaeError] if preparation.depth else []), collected_notes(quiet=True):
-        if (data := read_source(source, preparation, masks, labels)).digest == digest:
-            return as_trained(data, preparation)
+    # Training's own entry in the cache is tried first. An earlier release may have read the files otherwise.
+    verbatim, errors = replace(preparation, options=replace(preparation.options, verbatim=True)), []
+    for way in (ways := (preparation.options, preparation, verbatim)):
+        try:
+            with collected_notes(quiet=True):
+                data = read_source(source, way, masks, labels)
+        except DevaeError as error:
+            errors.append(error)
+        else:
+            if data.digest == digest:
+                return as_trained(data, preparation)
+    if len(errors) == len(ways):
+        raise errors[0]
     return None
 
 
 def as_read_by(data: Dataset, preparation: FittedPreparation, digest: str) -> Dataset:
-    "`data` with the channels and the window of a run, if those give its `digest`; or else as it is."
-    if data.source is None or (data.shape[0], data.window) == (preparation.channels, preparation.window):
+    "`data` as a run has read it, if that gives the run's `digest`; or else as it is."
+    now = data.shape[0], data.window, data.options.as_floats
+    if data.source is None or now == (
+        preparation.channels,
+        preparation.window,
+        preparation.options.as_floats,
+    ):
         return data
-    if (again := read_again(data.source[0], preparation, digest, *data.source[1:])) is None:
+    again = read_again(data.source[0], preparation, digest, *data.source[1:])
+    if again is None or again.names != data.names:
         return data
     imaging = replace(data.imaging, pixel_size=again.imaging.pixel_size).for_channels(again.shape[0])
     return replace(data, pixels=again.pixels, window=again.window, imaging=imaging)
 
-# %% ../../nbs/data/new_images.ipynb #0fd7dc83
+# %% ../../nbs/data/new_images.ipynb #62019860
 def _by_storage(block: NDArray[Any], preparation: FittedPreparation) -> Iterator[tuple[Any, NDArray[Any]]]:
     "Groups of images: which they are, and their values."
     if block.dtype.kind not in "iu" or preparation.low or preparation.options.per_image:
@@ -172,6 +181,7 @@ def _by_storage(block: NDArray[Any], preparation: FittedPreparation) -> Iterator
 def _prepared_array(source: Any, preparation: FittedPreparation) -> Iterator[Tensor]:
     options, channels, seen = preparation.options, preparation.channels, Clipping()
     stack, done = as_stack(declare(source), channels, options), 0
+    _check_crops({stack.shape[2:]}, preparation)
     if stack.reading.doubt:
         note(stack.reading.doubt)
     for block in stack.blocks(
@@ -186,11 +196,10 @@ def _prepared_array(source: Any, preparation: FittedPreparation) -> Iterator[Ten
             )
             images[group] = pixels.take(np.arange(len(pixels)))
             seen.count(pixels)
-        check_units(seen, preparation)
         yield torch.from_numpy(images)
-    mention_units(seen)
+    check_units(seen, preparation, pixels.rows.dtype.name)
 
-# %% ../../nbs/data/new_images.ipynb #970cadf1
+# %% ../../nbs/data/new_images.ipynb #23447d47
 def _is_prepared(source: Any, shape: tuple[int, ...]) -> bool:
     is_shaped = isinstance(source, Tensor) and source.shape[1:] == shape and source.is_floating_point()
     return bool(is_shaped and 0 <= source.min() <= source.max() <= 1)
@@ -205,8 +214,6 @@ def prepared_batches(source: Any, preparation: FittedPreparation, length: int) -
     elif _is_prepared(source, shape) and not preparation.raw_tensors:
         yield from (part.float() for part in source.detach().split(length))
     elif isinstance(source, np.ndarray | Tensor | list | tuple) and not is_sequence(source):
-        if preparation.window:
-            _check_crops(source, preparation)
         for images in _prepared_array(source, preparation):
             yield from images.split(length)
     else:

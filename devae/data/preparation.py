@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Size', 'PreparationOptions', 'FittedPreparation', 'resample', 'check_channels', 'prepare']
 
-# %% ../../nbs/data/preparation.ipynb #25dc2035
+# %% ../../nbs/data/preparation.ipynb #f7a5c12d
 import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -76,13 +76,13 @@ def _channel_files(given: Any) -> tuple[str, ...]:
         f"['_w1', '_w2'], or the columns of the label sheet that name them, not {given!r}."
     )
 
-# %% ../../nbs/data/preparation.ipynb #10b7aaa3
+# %% ../../nbs/data/preparation.ipynb #82d892d4
 @dataclass(frozen=True)
 class PreparationOptions:
     "The preprocessing that was asked for."
 
     size: Size = 64
-    fit: str = "crop"  # how an image gets the proportions of `size`: "crop" or "pad"
+    fit: str = "crop"  # how an image gets the proportions of `size`
     keep: float = 1.0  # the fraction of the largest possible crop's side that a crop keeps
     axes: str = ""  # empty if the file or the shape decides
     channel_files: tuple[str, ...] = ()  # how to pair one file for each channel
@@ -91,13 +91,14 @@ class PreparationOptions:
     per_image: bool = False
     bottom_up: bool = True  # whether the first row of a FITS image goes to the bottom
     as_floats: bool = False  # whether whole numbers are resized without rounding
+    verbatim: bool = False  # whether every file and every number in a mask counts, as it did until format 3
 
     def __post_init__(self) -> None:
         checks = {"size": _size, "axes": _axes, "channel_files": _channel_files, "intensity_range": _ranges}
         for name, check in checks.items():
             object.__setattr__(self, name, check(getattr(self, name)))
         object.__setattr__(self, "per_image", flag("per_image", self.per_image))
-        choice("fit", self.fit, ("crop", "pad"))
+        choice("fit", self.fit, ("crop", "pad", "extend"))
         choice("stretch", self.stretch, ("linear", "asinh", "log"))
         number("keep", self.keep, least=0.01, most=1)
         if self.per_image and self.intensity_range:
@@ -114,7 +115,7 @@ class PreparationOptions:
     def sets_intensities(self) -> bool:
         return bool(self.intensity_range) or self.stretch != "linear" or self.per_image
 
-# %% ../../nbs/data/preparation.ipynb #1d37ce42
+# %% ../../nbs/data/preparation.ipynb #c4d81592
 @dataclass(frozen=True)
 class FittedPreparation:
     "The preprocessing of a training set, to be applied unchanged to new images."
@@ -128,6 +129,8 @@ class FittedPreparation:
     white: float | None = None  # the training images' white level; 1 if they were black and white
     depth: str = ""  # the type that they were stored in: uint8, uint16 or float32
     raw_tensors: bool = False  # whether a tensor from 0 to 1 is normalised too, as it was in training
+    # How bright the dimmest, the median and the brightest training image were, with the range as 0 to 1.
+    peaks: tuple[float, ...] = field(default=(), compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         "The dictionary that a run stores, as JSON would return it. Most options appear only if set."
@@ -144,18 +147,19 @@ class FittedPreparation:
         try:
             options = {"bottom_up": "depth" in stored, **stored}
             channels = whole("channels", options.pop("channels", None))
-            low, high = (tuple(map(float, options.pop(end, ()))) for end in ("low", "high"))
+            low, high, peaks = (tuple(map(float, options.pop(x, ()))) for x in ("low", "high", "peaks"))
             window = whole("window", options.pop("window")) if "window" in options else None
             white = number("white", options.pop("white")) if "white" in options else None
             depth = choice("depth", options.pop("depth", ""), ("", "uint8", "uint16", "float32"))
             raw_tensors = flag("raw_tensors", options.pop("raw_tensors", False))
-            if len(low) != len(high) or len(low) not in (0, channels):
-                raise ValueError("low and high need a value for each channel")
-            return cls(PreparationOptions(**options), channels, low, high, window, white, depth, raw_tensors)
+            if len(low) != len(high) or len(low) not in (0, channels) or len(peaks) not in (0, 3):
+                raise ValueError("low and high need a value for each channel, and peaks three")
+            asked = PreparationOptions(**options)
+            return cls(asked, channels, low, high, window, white, depth, raw_tensors, peaks)
         except (TypeError, ValueError) as error:
             raise DevaeError(f"The stored preparation is not valid: {error}") from error
 
-# %% ../../nbs/data/preparation.ipynb #6c47db3f
+# %% ../../nbs/data/preparation.ipynb #5f0f4cbf
 def resample(plane: NDArray[Any], size: tuple[int, int], box: Any = None) -> NDArray[Any]:
     "`plane`, or its part `box` (left, top, right, bottom), at `size` (width, height), with antialiasing."
     image = Image.fromarray(plane if plane.dtype == np.uint8 else plane.astype(np.float32))
@@ -171,7 +175,8 @@ def _resized(plane: NDArray[Any], options: PreparationOptions) -> NDArray[Any]:
     tall, wide = (max(1, round(side / max(height / rows, width / columns))) for side in (height, width))
     small = resample(plane, (wide, tall))
     border = np.r_[small[0], small[-1], small[:, 0], small[:, -1]]
-    padded = np.full((rows, columns), 0 if plane.dtype == np.uint8 else np.median(border), small.dtype)
+    is_black = plane.dtype == np.uint8 and options.fit == "pad"
+    padded = np.full((rows, columns), 0 if is_black else np.median(border), small.dtype)
     top, left = (rows - tall) // 2, (columns - wide) // 2
     padded[top : top + tall, left : left + wide] = small
     return padded

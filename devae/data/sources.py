@@ -6,7 +6,7 @@
 __all__ = ['Preparation', 'TABLE_REMEDY', 'find_path', 'read_options', 'read_source', 'label', 'with_features', 'holds_tensors',
            'load_data']
 
-# %% ../../nbs/data/sources.ipynb #b631edef
+# %% ../../nbs/data/sources.ipynb #47fa4e33
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -24,6 +24,7 @@ from torch import Tensor
 from ..core.errors import DevaeError, collected_notes, note, unknown
 from ..core.files import user_path
 from ..core.imaging import with_names
+from . import misreadings
 from .builtin.celeba import CELEBA_CROP, CELEBA_FOLDER, read_celeba
 from .builtin.layouts import with_stored_factors
 from .builtin.official import OFFICIAL, fetch
@@ -32,6 +33,7 @@ from .dataset import Dataset, Rows, unique_titles
 from .feature_tables import joined_features, read_features
 from .groups import with_groups
 from devae.data.intensity import (
+    Clipping,
     fit_intensities,
     has_few_levels,
     takes_zero_and_one,
@@ -42,7 +44,6 @@ from .labels.files import array_beside, read_labels, read_table
 from .objects.collecting import read_objects
 from .objects.fields import Stored
 from .preparation import FittedPreparation, PreparationOptions
-from .readers.channel_files import suggest_channels
 from .readers.folders import list_files, read_folder, read_image_file
 from .readers.images import as_stack, as_type, depth_of
 from .readers.protocol import DeclaredArray, declare
@@ -243,7 +244,7 @@ def read_source(source: Any, preparation: Preparation, masks: Any = None, labels
     masks = data.origin.get("masks", masks)  # the paths in an origin hold from any working folder
     return replace(_with_pixel_size(data), source=(data.origin.get("source", source), masks, sheet))
 
-# %% ../../nbs/data/sources.ipynb #13dee02b
+# %% ../../nbs/data/sources.ipynb #cde62415
 def _labels_and_origin(data: Dataset, labels: Any) -> tuple[Any, dict[str, str]]:
     origin = {key: value for key, value in data.origin.items() if key != "labels"}
     if isinstance(labels, str) and labels == "folders":
@@ -256,14 +257,12 @@ def _labels_and_origin(data: Dataset, labels: Any) -> tuple[Any, dict[str, str]]
     return read_labels(file, key, len(data)), origin | {"labels": f"{file}:{key}" if key else str(file)}
 
 
-def label(data: Dataset, labels: Any, suggest: bool = False) -> Dataset:
-    "`data` with the factors in `labels`, if any. `suggest` says if the files seem to be channels."
+def label(data: Dataset, labels: Any) -> Dataset:
+    "`data` with the factors in `labels`, if any."
     table, origin = _labels_and_origin(data, labels)
-    if suggest and (hint := suggest_channels(data.names, table if isinstance(table, pd.DataFrame) else None)):
-        note(hint)
     return data if labels is None else replace(with_labels(data, table), origin=origin)
 
-# %% ../../nbs/data/sources.ipynb #c431694b
+# %% ../../nbs/data/sources.ipynb #9c34d090
 def with_features(data: Dataset, features: Any) -> Dataset:
     "`data` with the table `features`, if any, or with a list of tables side by side."
     if features is None:
@@ -279,9 +278,10 @@ def with_features(data: Dataset, features: Any) -> Dataset:
 
 
 def holds_tensors(source: Any) -> bool:
-    "Whether the images of `source` come from torch."
+    "Whether the images of `source` may be torch's floats."
     first = image_of(source[0]) if isinstance(source, list | tuple) and source else source
-    return isinstance(first, Tensor | torch.utils.data.Dataset | torch.utils.data.DataLoader)
+    is_loader = isinstance(first, torch.utils.data.Dataset | torch.utils.data.DataLoader)
+    return is_loader or (isinstance(first, Tensor) and first.is_floating_point())
 
 
 def _fitted(data: Dataset, options: PreparationOptions, tensors: bool) -> Dataset:
@@ -309,7 +309,7 @@ def _fitted(data: Dataset, options: PreparationOptions, tensors: bool) -> Datase
         raw_tensors=tensors and bool(within_unit_range(pixels).any()),
     )
 
-# %% ../../nbs/data/sources.ipynb #bd5f6522
+# %% ../../nbs/data/sources.ipynb #f1607ab3
 def _check_options(source: Any, masks: Any, options: PreparationOptions) -> None:
     "Refuse the options that would have no effect on `source`."
     is_ready = isinstance(source, Dataset) and masks is None
@@ -317,30 +317,49 @@ def _check_options(source: Any, masks: Any, options: PreparationOptions) -> None
         raise DevaeError(
             "A Dataset is already read and normalised. Give these options with its files or its array."
         )
-    if options.axes and masks is not None:
-        raise DevaeError("With masks, each image has the rows and columns of its mask. Leave axes out.")
 
 
-def _read_and_fit(source: Any, masks: Any, labels: Any, options: PreparationOptions) -> Dataset:
-    data = read_source(source, options, masks, labels)
-    is_resized = data.as_read and {data.as_read.smallest, data.as_read.largest} != {options.sides}
-    if is_resized and masks is None and isinstance(data.pixels, Rows) and has_few_levels(data.pixels):
+def _without_loss(data: Dataset, read: Callable[[PreparationOptions], Dataset], may_pad: bool) -> Dataset:
+    "`data`, or what `read` gives with other options if cropping or rounding has lost what varies."
+    options = data.options
+    if not isinstance(data.pixels, Rows) or data.as_read is None:
+        return data
+    if has_few_levels(data.pixels, {data.as_read.smallest, data.as_read.largest} != {options.sides}):
+        data = read(options := replace(options, as_floats=True))
+    if not (may_pad and data.oblong and options.keep == 1 and misreadings.may_lose_objects(data)):
+        return data
+    whole = replace(options, fit="extend")
+    return (
+        read(whole) if misreadings.varies_in_margins(read(replace(whole, size=32)), options.sides) else data
+    )
+
+
+def _read_and_fit(
+    source: Any, masks: Any, labels: Any, options: PreparationOptions, may_pad: bool
+) -> Dataset:
+    def read_quietly(options: PreparationOptions) -> Dataset:
         with collected_notes(quiet=True):
-            data = read_source(source, options := replace(options, as_floats=True), masks, labels)
+            return read_source(source, options, masks, labels)
+
+    misreadings.check_one_unit(data := read_source(source, options, masks, labels))
+    misreadings.check_planes(data := _without_loss(data, read_quietly, may_pad))
     if options.channel_files and not (data.names and data.shape[0] > 1):
         raise DevaeError(
             "channels joins one file for each channel. Pass a folder of such files, or leave it out."
         )
-    if data.oblong and data.options.fit == "crop" and data.options.keep == 1:
+    if may_pad and data.oblong and data.options.keep == 1:
         shape = "Not square" if isinstance(options.size, int) else "Not in the proportions of size"
-        note(
-            f"{shape}, and cropped to the centre: {data.oblong:,} image(s). "
-            "fit='pad' (--fit pad) keeps the whole image, and size=(H, W) sets other proportions."
-        )
+        done = "cropped to the centre" if data.options.fit == "crop" else "padded, since their margins vary"
+        note(f"{shape}, and {done}: {data.oblong:,} image(s). fit= and size=(H, W) change this.")
+    options = replace(options, fit=data.options.fit, as_floats=data.options.as_floats)
     data = _fitted(data, options, masks is None and holds_tensors(source))
-    return label(data, labels, suggest=not options.channel_files and data.shape[0] == 1)
+    return (
+        replace(data, peaks=Clipping().count(data.pixels).summary)
+        if data.as_read and isinstance(data.pixels, Rows)
+        else data
+    )
 
-# %% ../../nbs/data/sources.ipynb #f8588356
+# %% ../../nbs/data/sources.ipynb #64c60217
 def load_data(
     source: Any,
     *,
@@ -349,7 +368,7 @@ def load_data(
     masks: Any = None,
     features: Any = None,
     size: int | tuple[int, int] = 64,
-    fit: str = "crop",
+    fit: str = "auto",
     axes: str | None = None,
     channels: str | Sequence[str] | None = None,
     channel_names: str | Sequence[str] | None = None,
@@ -369,10 +388,12 @@ def load_data(
     `features` are your own embeddings or measurements, joined to the images as `labels` are: an array, a
     DataFrame, an AnnData, or a CSV, Parquet, .npy or h5ad file ("file.h5ad:X_pca" for an entry of obsm).
 
-    Images are resized to `size` pixels: one side, or (height, width). `fit` is "crop" or "pad".
+    Images are resized to `size` pixels: one side, or (height, width). `fit` is "crop", "pad" (with black) or
+    "extend" (with their ground). "auto" crops photographs, and extends images whose objects a crop would cut.
     `axes` names each axis of the data where the file does not, or does so wrongly: N for images, C for
     channels, Y for rows and X for columns, as in "YXN". `channels` joins one file for each channel: it lists
     the parts in which their names differ, as in ["_w1", "_w2"], or the columns of `labels` that name them.
+    "none" says that files with such names are separate images.
     `channel_names` says what to call the channels, in place of the names that the files give them.
 
     `intensity_range` has the values that become black and white: one pair, or one for each channel.
@@ -383,14 +404,25 @@ def load_data(
     at a common scale and without its neighbours, and `fit` has no effect. A crop is named like "a01.tif#17".
     A table of `labels` joins on those names, or on a column of files and one called ObjectNumber or label.
     """
-    asked: dict[str, Any] = {"axes": axes, "channel_files": channels, "intensity_range": intensity_range}
-    options = PreparationOptions(size, fit, stretch=stretch, per_image=per_image, **asked)
+    are_apart, may_pad = (
+        isinstance(channels, str) and channels == "none",
+        isinstance(fit, str) and fit == "auto",
+    )
+    asked: dict[str, Any] = {
+        "channel_files": None if are_apart else channels,
+        "intensity_range": intensity_range,
+    }
+    asked |= {"axes": axes, "stretch": stretch, "per_image": per_image}
+    options = PreparationOptions(size, "crop" if may_pad else fit, **asked)
     _check_options(source, masks, options)
     if isinstance(source, Dataset) and masks is None:
         data = with_features(label(source, labels), features)
     else:
         with collected_notes() as notes:
-            data = with_features(_read_and_fit(source, masks, labels, options), features)
+            data = _read_and_fit(source, masks, labels, options, may_pad)
+            if channels is None:
+                misreadings.check_channel_files(data, notes)
+            data = with_features(label(data, labels), features)
         data = replace(data, remarks=tuple(notes))
     data = with_groups(data, groups)
     imaging = with_names(data.imaging, data.shape[0], channel_names, options.channel_files)

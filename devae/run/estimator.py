@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['ShapeError', 'DeVAE']
 
-# %% ../../nbs/run/estimator.ipynb #db4d350d
+# %% ../../nbs/run/estimator.ipynb #184f6f25
 import math
 import os
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,17 +21,19 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, check_is_fitted
 from torch import Tensor
-from torch.nn.functional import interpolate, pad
+from torch.nn.functional import interpolate
 
 from ..core.checks import whole
 from ..core.errors import DevaeError
-from ..data.preparation import PreparationOptions, Size
+from ..data.new_images import prepared_batches
+from ..data.preparation import FittedPreparation, Size
+from ..data.sources import load_data
 from .evaluation import inference_batch_size
 from .launch import names_and_tables, train
 from .trained import Run, load
 from ..training.memory import memory_errors
 
-# %% ../../nbs/run/estimator.ipynb #38aed642
+# %% ../../nbs/run/estimator.ipynb #75be8eb6
 class ShapeError(DevaeError, ValueError):
     "scikit-learn expects a ValueError."
 
@@ -51,44 +53,35 @@ def _image_shape(row: tuple[int, ...], given: Sequence[int] | None) -> tuple[int
 
 @dataclass(frozen=True)
 class _Layout:
-    "How a `row` of X holds an image of `shape`, with values from `low` to `low + span`."
+    "How a `row` of X holds an image of `shape`."
 
     row: tuple[int, ...]
     shape: tuple[int, ...]
-    low: float
-    span: float
 
     @property
-    def _channels_last(self) -> bool:
-        return len(self.shape) == 3 and self.shape[2] <= self.shape[0]
+    def axes(self) -> str:
+        return "NYX" if len(self.shape) == 2 else "NYXC" if self.shape[2] <= self.shape[0] else "NCYX"
 
     @property
     def sides(self) -> tuple[int, ...]:
-        return self.shape[:2] if self._channels_last else self.shape[-2:]
+        return self.shape[:2] if self.axes == "NYXC" else self.shape[-2:]
 
-    def _padded(self, size: Sequence[int]) -> list[int]:
-        step = max(side / wanted for side, wanted in zip(self.sides, size, strict=True))
-        return [round(step * wanted) for wanted in size]
+    def images(self, rows: NDArray[Any]) -> NDArray[Any]:
+        return rows.reshape(-1, *self.shape)
 
-    def _margins(self, size: Sequence[int]) -> list[int]:
-        gaps = [padded - side for padded, side in zip(self._padded(size), self.sides, strict=True)]
-        return [margin for gap in reversed(gaps) for margin in (gap // 2, gap - gap // 2)]
+    def rows(self, images: Tensor, fitted: FittedPreparation) -> NDArray[Any]:
+        "The rows that `fitted` prepares as `images`, as far as that can be undone."
+        step = max(side / size for side, size in zip(self.sides, images.shape[2:], strict=True))
+        tall, wide = (max(1, round(side / step)) for side in self.sides)
+        top, left = (images.shape[2] - tall) // 2, (images.shape[3] - wide) // 2
+        inner = images[..., top : top + tall, left : left + wide]
+        values = interpolate(inner, self.sides, mode="bilinear", antialias=True)
+        values = values.movedim(1, 3) if self.axes == "NYXC" else values
+        return np.asarray(
+            values.numpy().reshape(-1, *self.row) * (fitted.high[0] - fitted.low[0]) + fitted.low[0]
+        )
 
-    def images(self, rows: NDArray[Any], size: Sequence[int]) -> Tensor:
-        values = torch.tensor(
-            ((rows.astype(np.float64) - self.low) / self.span).reshape(-1, *self.shape)
-        ).float()
-        values = values.movedim(3, 1) if self._channels_last else values.view(len(rows), -1, *self.sides)
-        padded = pad(values, self._margins(size), mode="replicate")
-        return interpolate(padded, list(size), mode="bilinear", antialias=True).clamp(0, 1)
-
-    def rows(self, images: Tensor) -> NDArray[Any]:
-        padded = interpolate(images, self._padded(images.shape[2:]), mode="bilinear", antialias=True)
-        values = pad(padded, [-margin for margin in self._margins(images.shape[2:])])
-        values = values.movedim(1, 3) if self._channels_last else values
-        return np.asarray(values.numpy().reshape(-1, *self.row) * self.span + self.low)
-
-# %% ../../nbs/run/estimator.ipynb #1955ca5a
+# %% ../../nbs/run/estimator.ipynb #2decd43e
 class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer from images to their codes. It never looks at `y`.
 
@@ -123,17 +116,21 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @memory_errors("to prepare X", "Close other programs, or pass fewer images.")
     def fit(self, X: Any, y: Any = None) -> Self:
         "Train on the images `X`."
-        X = check_array(X, allow_nd=True, ensure_min_samples=2, estimator=self)
+        is_tensor, X = (
+            isinstance(X, Tensor),
+            check_array(X, allow_nd=True, ensure_min_samples=2, estimator=self),
+        )
         low, high = float(X.min()), float(X.max())
-        layout = _Layout(X.shape[1:], _image_shape(X.shape[1:], self.image_shape), low, high - low or 1)
+        layout = _Layout(X.shape[1:], _image_shape(X.shape[1:], self.image_shape))
         usual, state = 32 if max(layout.sides) <= 32 else 64, self.random_state
         size = usual if self.size is None else whole("size", self.size, most=256)
         is_random = state is None or state is np.random or isinstance(state, np.random.RandomState)
         seed = check_random_state(state).randint(2**31) if is_random else state
         if not isinstance(self.settings, Mapping | None):
             raise DevaeError(f"settings must be a dict such as {{'batch_size': 32}}, not {self.settings!r}.")
-        sides = PreparationOptions(size).sides
-        images = torch.cat([layout.images(X[start : start + 256], sides) for start in range(0, len(X), 256)])
+        images, ends = layout.images(X).astype(np.float32), (low, high if high > low else low + 1 + abs(low))
+        data = load_data(images, size=size, fit="extend", axes=layout.axes, intensity_range=ends)
+        data = replace(data, options=replace(data.options, as_floats=True), raw_tensors=is_tensor)
         asked = {name: getattr(self, name) for name in ("latents", "pose", "clusters", "method", "steps")}
         asked |= {
             "features": self.features,
@@ -145,10 +142,10 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if names_and_tables(asked["features"], None)[1]:
             raise DevaeError("transform gets only images, so features cannot be a table. Use devae.train.")
         with tempfile.TemporaryDirectory() as folder:
-            run = train(images, **asked, out=folder)
+            run = train(data, **asked, out=folder)
             self._files = {path.name: path.read_bytes() for path in Path(folder).glob("[!.]*")}
         self.model_, self.scores_, self.n_features_in_ = run.model.eval(), run.scores, X.shape[1]
-        self._layout, self._names = layout, run.names
+        self._layout, self._preparation, self._names = layout, data.preparation, run.names
         return self
 
     def _batches(self, X: Any) -> Iterator[Tensor]:
@@ -158,8 +155,7 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 f"X has {X.shape[1]} features, but DeVAE is expecting {self.n_features_in_} features as "
                 f"input. Pass rows of shape {self._layout.row}, not {X.shape[1:]}."
             )
-        length, size = inference_batch_size(self.model_), self.model_.architecture.shape[1:]
-        return (self._layout.images(X[start : start + length], size) for start in range(0, len(X), length))
+        return prepared_batches(self._layout.images(X), self._preparation, inference_batch_size(self.model_))
 
     @memory_errors("for transform")
     @torch.no_grad()
@@ -175,7 +171,9 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if (codes := torch.tensor(check_array(X, dtype=np.float32, order="C"))).shape[1] != len(self._names):
             raise ShapeError(f"The codes have {codes.shape[1]} columns. Pass {len(self._names)}.")
         parts = codes.split(inference_batch_size(self.model_))
-        return np.concatenate([self._layout.rows(self.model_.decode(part)) for part in parts])
+        return np.concatenate(
+            [self._layout.rows(self.model_.decode(part), self._preparation) for part in parts]
+        )
 
     def score(self, X: Any, y: Any = None) -> float:
         "Minus the mean squared error of the reconstructions of `X`. It says nothing about disentanglement."

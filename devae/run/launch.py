@@ -208,7 +208,7 @@ def _checked_callback(on_step: Callback) -> Callback:
         raise DevaeError(f"on_step must be a function of one argument, not {on_step!r}.") from error
     return on_step
 
-# %% ../../nbs/run/launch.ipynb #c9014867
+# %% ../../nbs/run/launch.ipynb #e39033c2
 @memory_errors("to prepare the run", "Close other programs, or choose a smaller size or fewer latents.")
 def train(
     data: Any = "sprites",
@@ -223,7 +223,7 @@ def train(
     groups: str | Sequence[str] | None = None,
     masks: Any = None,
     size: int | tuple[int, int] = 64,
-    fit: str = "crop",
+    fit: str = "auto",
     axes: str | None = None,
     channels: str | Sequence[str] | None = None,
     channel_names: str | Sequence[str] | None = None,

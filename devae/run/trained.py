@@ -418,7 +418,7 @@ class Run:
         "Write encoder.onnx and decoder.onnx into `folder`, by default the run's own, and return the folder."
         return write_onnx(self, folder, self.check_space(space))
 
-# %% ../../nbs/run/trained.ipynb #c1635bbb
+# %% ../../nbs/run/trained.ipynb #fcf961e0
 SHIPPED = ("sprites", "scenes", "sprites-pose")
 
 
@@ -427,6 +427,8 @@ def load(
     path: str | os.PathLike[str], *, encoder: nn.Module | None = None, decoder: nn.Module | None = None
 ) -> Run:
     "Open the run in the folder `path`. A run that was trained with networks of your own needs them again."
+    if path in SHIPPED and not Path(path).exists():
+        raise DevaeError(f"There is no folder {path}. For the shipped run, pass devae.pretrained({path!r}).")
     return Run(RunFolder(path), {"encoder": encoder, "decoder": decoder})
 
 

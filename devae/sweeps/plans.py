@@ -27,7 +27,7 @@ from ..run.planning import method_fingerprint
 from ..run.recipes import NO_OPENING, resolve
 from .trials import Trial
 
-# %% ../../nbs/sweeps/plans.ipynb #f9c65827
+# %% ../../nbs/sweeps/plans.ipynb #9f7a2135
 @dataclass(frozen=True)
 class Plan:
     "The keys of a sweep's file, as they were given."
@@ -35,7 +35,7 @@ class Plan:
     data: Any = "sprites"
     labels: Any = None
     size: Any = 64  # a side, or a height and a width
-    fit: str = "crop"
+    fit: str = "auto"
     axes: Any = None
     channels: Any = None
     intensity_range: Any = None

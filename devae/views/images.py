@@ -16,21 +16,19 @@ from torch import Tensor
 from .canvas import Picture, data_uri, mosaic, plot_grid, png
 from .stains import PLAIN, Look
 
-# %% ../../nbs/views/images.ipynb #1bb41c36
+# %% ../../nbs/views/images.ipynb #66616e2e
 def _views(images: Tensor) -> list[Tensor]:
     "`images` (n, C, H, W) as they are if they are grey or in colour, or else the first channels, each alone."
     return [images] if images.shape[1] in (1, 3) else list(images.split(1, dim=1)[:8])
 
 
-def summary_html(name: str, lines: Mapping[str, str], remarks: Sequence[str], images: Tensor) -> str:
+def summary_html(name: str, lines: Mapping[str, str], images: Tensor) -> str:
     "A card for the data set `name`, with some of its `images`."
     facts = "".join(f"<br>{escape(heading)}: {escape(text)}" for heading, text in lines.items())
     strips = "".join(
         f'<br><img alt="Some of the images" src="{data_uri(png(view, 64))}">' for view in _views(images)
     )
-    notes = "".join(f'<li style="white-space: pre-wrap">{escape(remark)}</li>' for remark in remarks)
-    listed = f"<ul>{notes}</ul>" if notes else ""
-    return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(name)}</b>{facts}{strips}{listed}</div>'
+    return f'<div class="tex2jax_ignore mathjax_ignore"><b>{escape(name)}</b>{facts}{strips}</div>'
 
 # %% ../../nbs/views/images.ipynb #a1e06bb7
 def sheet_length(channels: int) -> int:

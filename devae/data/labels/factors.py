@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_numbers', 'with_labels', 'folder_table']
 
-# %% ../../../nbs/data/labels/factors.ipynb #f8b91889
+# %% ../../../nbs/data/labels/factors.ipynb #45b28845
 import posixpath
 import re
 import unicodedata
@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
+from ...core.units import unit_word
 from ..dataset import Dataset, label_table, unique_titles
 from .matching import match_rows
 from .objects import match_objects
@@ -37,7 +38,14 @@ def _number(cell: str, point: str, grouping: str) -> float:
         return np.nan
     return float(f"{re.sub(r'[^-0-9]', '', found[1])}.{found[2] or 0}{found[3] or ''}")
 
-# %% ../../../nbs/data/labels/factors.ipynb #c207bffd
+# %% ../../../nbs/data/labels/factors.ipynb #f3c844c7
+def _are_ids(name: str, cells: list[str]) -> bool:
+    "Whether `cells` would lose something as numbers, as 007, 1.10, 1e01 and those of 16 digits do."
+    if unit_word(name) or re.search(r"(\b|_)(?i:id|barcode)$|[a-z]I[Dd]$", name):
+        return not all(re.fullmatch(r"-?(0|[1-9]\d{0,14})([.,]00?)?", cell) for cell in cells)
+    return any(re.fullmatch(r"\d{16,}|\d+e0\d", cell) for cell in cells)
+
+
 def _numbers(name: str, cells: list[str], semicolons: bool) -> NDArray[np.float64] | None:
     "The values of the distinct `cells`; None if they are text."
     with_point, with_comma = (np.array([_number(cell, *marks) for cell in cells]) for marks in (".,", ",."))
@@ -107,7 +115,7 @@ def _text_classes(name: str, cells: list[str], present: list[str]) -> dict[str, 
         )
     return {cell: i for i, cell in enumerate(cell for key in sorted(spellings) for cell in spellings[key])}
 
-# %% ../../../nbs/data/labels/factors.ipynb #62aabe84
+# %% ../../../nbs/data/labels/factors.ipynb #11b33cd8
 def _binned(values: NDArray[np.float64]) -> NDArray[Any]:
     bins = int(np.clip(len(values) // 10, 2, 20))
     below = np.searchsorted(np.sort(values), values)
@@ -122,10 +130,15 @@ def _as_classes(
     cells = list(map(_tidy, distinct))
     folded = [cell.casefold() for cell in cells]
     present = sorted(cell for cell in set(folded) - _MISSING if not _SHEET_ERROR.fullmatch(cell))
-    if (numbers := _numbers(name, present, semicolons)) is None:
+    if (numbers := None if _are_ids(name, present) else _numbers(name, present, semicolons)) is None:
         meaning = _text_classes(name, cells, present)
     else:
         meaning, cells = dict(zip(present, numbers, strict=True)), folded
+        for cell in (x for x in present if re.fullmatch(r"[1-9]\d*\.[1-9]", x) and f"{x}0" in meaning):
+            raise DevaeError(
+                f"The column {name!r} has both {cell} and {cell}0. If they are one number, write them alike. "
+                "If they are names, end the column's title in ' id'."
+            )
     values = np.array([meaning.get(cell, np.nan) for cell in cells], np.float64)[places]
     known = np.isfinite(values)
     levels, ranks = np.unique(values[known], return_inverse=True)
@@ -136,7 +149,7 @@ def _as_classes(
     is_ordered = numbers is not None or len(levels) <= 2
     return classes, unique and not measured, values if is_ordered else values * np.nan
 
-# %% ../../../nbs/data/labels/factors.ipynb #26f72c88
+# %% ../../../nbs/data/labels/factors.ipynb #8e868d43
 _COUNTER = re.compile(r"|unnamed.*|index|row|#|n[or]\.?|(.*[\W_])?id", re.IGNORECASE)
 
 
@@ -149,7 +162,11 @@ def _as_given(
     first = np.unique(classes, return_index=True)[1][int(classes.min() < 0) :]
     texts = [str(cell).strip() for cell in cells.iloc[first]]
     numbers = [[_number(text.casefold(), *marks) for marks in (".,", ",.")] for text in texts[:2]]
-    if np.isnan(values).all() or np.isnan(numbers).all(1).any():
+    if (
+        np.isnan(values).all()
+        or np.isnan(numbers).all(1).any()
+        or _are_ids(name, [x.casefold() for x in texts])
+    ):
         return None if is_identifier else pd.Categorical.from_codes(classes, pd.Index(texts))
     return None if is_identifier and _COUNTER.fullmatch(name) else values
 
@@ -221,7 +238,7 @@ def _factors(
         note(f"These columns are not used as factors in scores: {', '.join(left_out)}.")
     return factors, values, names, complete, columns
 
-# %% ../../../nbs/data/labels/factors.ipynb #d2491c1f
+# %% ../../../nbs/data/labels/factors.ipynb #ec0d8495
 def _are_indices(table: pd.DataFrame) -> bool:
     if not all(map(pd.api.types.is_numeric_dtype, table.dtypes)):
         return False
@@ -257,6 +274,8 @@ def with_labels(data: Dataset, labels: Any) -> Dataset:
     )
     data = _with_columns(data, columns, given)
     if not factors or not complete.any():
+        if label_table(data).empty and data.options.channel_files:  # the sheet only pairs the files
+            return data
         if label_table(data).empty:
             raise DevaeError("The labels have no column that varies, except identifiers. Check them.")
         note("There are no scores from these labels: they have no factor, or no row without an empty cell.")
@@ -266,12 +285,12 @@ def with_labels(data: Dataset, labels: Any) -> Dataset:
     data = replace(data, labelled=None if complete.all() else complete, label_values=np.stack(values, axis=1))
     return replace(data, factors=np.stack(factors, axis=1), factor_names=tuple(names))
 
-# %% ../../../nbs/data/labels/factors.ipynb #20406694
+# %% ../../../nbs/data/labels/factors.ipynb #cee624d9
 def folder_table(data: Dataset) -> pd.DataFrame:
     "A table of the folders that the files of `data` lie in."
     levels = pd.DataFrame([posixpath.dirname(name.replace("\\", "/")).split("/") for name in data.names])
     levels = levels.replace("", None)
-    levels = levels.loc[:, (levels.nunique() > 1) & (levels.notna().mean() >= 0.5)]
+    levels = levels.loc[:, levels.nunique() > 1]
     if levels.empty:
         raise DevaeError(f"{data.name} has no sub-folders to take labels from. Pass a table instead.")
     titles = ["folder", *(f"folder {depth}" for depth in range(2, levels.shape[1] + 1))]

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Columns', 'Key', 'match_objects']
 
-# %% ../../../nbs/data/labels/objects.ipynb #5cd3ed40
+# %% ../../../nbs/data/labels/objects.ipynb #da4d0521
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,13 +18,14 @@ from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
 from ..dataset import Dataset, Objects
-from .matching import file_finder, natural_key
+from .indices import in_image_order, natural_key
+from .matching import by_name, file_finder, framed_cells
 from .plate_maps import match_groups
 from ..readers.folders import first_few
 
-# %% ../../../nbs/data/labels/objects.ipynb #fb2638f5
+# %% ../../../nbs/data/labels/objects.ipynb #0563b57b
 Columns = dict[int, list[str]]  # the cells of each column as text, by position
-_NUMBER_TITLES = (r"object(number|id|label)?|(cell|label|mask)(id|number)", "label")
+_NUMBER_TITLES = ("labelimageoid", r"object(number|id|label)?|(cell|label|mask)(id|number)", "label")
 
 
 def _title(name: Any) -> str:
@@ -61,8 +63,8 @@ def _field_finder(objects: Objects) -> Callable[[str], int]:
 
     return find
 
-# %% ../../../nbs/data/labels/objects.ipynb #87a85d51
-_FIELD_TITLE = r"(image)?(file|path).*|(image|img|field|fov|frame)(name|id|index)?"
+# %% ../../../nbs/data/labels/objects.ipynb #93c9b5bf
+_FIELD_TITLE = r"(image)?(file|path).*|(image|img|field|fov|frame|timestep)(name|id|index)?"
 
 
 def _file_columns(names: Sequence[Any], columns: Columns, objects: Objects) -> dict[int, list[int]]:
@@ -127,14 +129,14 @@ def _fields_of_rows(
         else ([counter], _counted_fields(columns[counter], objects), True)
     )
 
-# %% ../../../nbs/data/labels/objects.ipynb #b99a15fc
+# %% ../../../nbs/data/labels/objects.ipynb #aae5b5de
 Key = tuple[int, int | None]
 
 
 def _full_names(columns: Columns, objects: Objects) -> tuple[int, list[Key]] | None:
     find = _field_finder(objects)
     for place, cells in columns.items():
-        if 2 * sum(bool(re.fullmatch(r".+#\d+", cell)) for cell in cells) > len(cells):
+        if 2 * sum(bool(re.fullmatch(r".+#\d+", cell)) for cell in cells) > len(cells) and find(cells[0]) < 0:
             keys = [
                 (find(file), _whole(number) or 0)
                 for file, _, number in (cell.rpartition("#") for cell in cells)
@@ -217,7 +219,28 @@ def _rows(
         )
     return np.array([row_of.get(key, -1) for key in wanted], np.int64)
 
-# %% ../../../nbs/data/labels/objects.ipynb #d756ac30
+# %% ../../../nbs/data/labels/objects.ipynb #61e739f9
+def _check_numbers(keys: list[Key], matched: pd.DataFrame, objects: Objects) -> None:
+    if objects.areas:
+        ratios = matched.apply(pd.to_numeric, errors="coerce").astype(float).div(objects.areas, axis=0)
+        if not (ratios.std(ddof=0) < 1e-3 * ratios.mean()).any():
+            raise DevaeError(
+                "The masks are binary, so their objects need not have the table's numbers. Pass the label "
+                "masks that it was measured on, or keep its column of areas, which shows whether they do."
+            )
+    listed = pd.DataFrame(keys, columns=["field", "number"]).groupby("field").number.agg(["min", "max"])
+    known = pd.Series(objects.numbers).groupby(objects.in_field).agg(["max", "size"])
+    both = listed.join(known[known["max"] == known["size"]]["size"], how="inner")
+    if len(
+        wrong := both[(both["max"] > both["size"]) | ((both["min"] == 0) & (both["max"] == both["size"] - 1))]
+    ):
+        field, (first, last, count) = wrong.index[0], wrong.iloc[0]
+        raise DevaeError(
+            f"The labels number the objects of {objects.fields[field]} from {first} to {last}, and its "
+            f"mask from 1 to {count}. Pass the table that was measured on these masks, with no other rows."
+        )
+
+# %% ../../../nbs/data/labels/objects.ipynb #fa19b277
 def _in_order(table: pd.DataFrame, data: Dataset, is_named: bool) -> pd.DataFrame:
     assert data.objects is not None
     remedy = "Add a column of file names and one called ObjectNumber"
@@ -229,14 +252,15 @@ def _in_order(table: pd.DataFrame, data: Dataset, is_named: bool) -> pd.DataFram
     if is_named and not _sorts_one_way(data.objects):
         raise DevaeError(f"Programs sort these files differently, so the rows have no clear order. {remedy}.")
     if is_named:
+        table = in_image_order(table, len(data))
         note(
             "No column of the labels names the objects, so the rows are taken in order, "
             f"from {data.names[0]} on."
         )
     return table
 
-# %% ../../../nbs/data/labels/objects.ipynb #07cffa37
-_BOOKKEEPING = r"(image)?(filename|pathname|url).*|imagenumber|.*objectnumber"
+# %% ../../../nbs/data/labels/objects.ipynb #11343557
+_BOOKKEEPING = r"(image)?(filename|pathname|url).*|imagenumber|.*objectnumber|objectid"
 
 
 def match_objects(table: pd.DataFrame, data: Dataset, try_names: bool = True) -> tuple[pd.DataFrame, bool]:
@@ -244,12 +268,17 @@ def match_objects(table: pd.DataFrame, data: Dataset, try_names: bool = True) ->
     assert data.objects is not None
     if not try_names or table.empty:
         return _in_order(table, data, try_names), False
+    table = framed_cells(table, data.objects.fields)
     keyed = pd.concat([table.reset_index(drop=True), table.index.to_frame(index=False)], axis=1)
     columns = {
         place: [cell.strip() for cell in column.astype(str).where(column.notna(), "")]
         for place, (_, column) in enumerate(keyed.items())
     }
-    if (found := _keys(names := list(keyed.columns), columns, data.objects)) is None:
+    names, are_frames = list(keyed.columns), re.search(r"#\d+$", data.objects.fields[0])
+    is_by_file = are_frames and len(table) < len(data) and _number_column(names, columns) is None
+    if is_by_file and (by_field := by_name(table, data.objects.fields)) is not None:
+        return by_field.iloc[data.objects.in_field], True
+    if (found := _keys(names, columns, data.objects)) is None:
         by_groups = match_groups(table, data.names)
         return (_in_order(table, data, True), False) if by_groups is None else (by_groups, True)
     used, keys, by_position = found
@@ -259,4 +288,7 @@ def match_objects(table: pd.DataFrame, data: Dataset, try_names: bool = True) ->
     spelt = [columns[place] for place in dict.fromkeys([used[0], used[-1]])]
     titles = ["#".join(cells).strip("#") for cells in zip(*spelt, strict=True)]
     values = keyed.iloc[:, kept]
-    return values.astype(object).reindex(_rows(keys, titles, values, data, by_position)), True
+    matched = values.astype(object).reindex(_rows(keys, titles, values, data, by_position))
+    if keys[0][1] is not None and (_number_column(names, columns) in used or not data.objects.areas):
+        _check_numbers(keys, matched, data.objects)
+    return matched, True

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Key', 'match_groups']
 
-# %% ../../../nbs/data/labels/plate_maps.ipynb #0e9dddb5
+# %% ../../../nbs/data/labels/plate_maps.ipynb #9e2f4200
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ import pandas as pd
 
 from ...core.errors import DevaeError, note
 from ...core.units import as_well, unit_word, wells_in
+from ..dataset import file_of
 from ..readers.folders import first_few
 
 # %% ../../../nbs/data/labels/plate_maps.ipynb #f2e95855
@@ -78,10 +79,10 @@ def _keys(table: pd.DataFrame, files: Sequence[str]) -> dict[str, Key]:
             keys[str(title)] = key
     return keys
 
-# %% ../../../nbs/data/labels/plate_maps.ipynb #f66d3c13
+# %% ../../../nbs/data/labels/plate_maps.ipynb #2fc9b9d6
 def match_groups(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame | None:
     "The row of `table` for each of the images `names` (empty if it has none); None if it is not by groups."
-    places, files = pd.factorize(pd.Index([re.sub(r"#\d+$", "", name) for name in names]))
+    places, files = pd.factorize(pd.Index(list(map(file_of, names))))
     table = table.reset_index(drop=isinstance(table.index, pd.RangeIndex) or table.index.name in table)
     if table.empty or not (keys := _keys(table, list(files))):
         return None

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ...core.errors import DevaeError, note
+from ...core.errors import DevaeError
 from ..dataset import check_total
 from ..readers.registry import image_suffixes
 
@@ -65,15 +65,33 @@ def _header_line(lines: Lines) -> int:
     after_gap = [number for number in full if number < named and number - 1 not in lines]
     return (after_gap[-1:] or full or list(lines))[0]
 
-# %% ../../../nbs/data/labels/sheets.ipynb #09057f35
+# %% ../../../nbs/data/labels/sheets.ipynb #d9906ede
 MAX_TABLE_BYTES = 1e9  # unpacked
+
+
+def _with_one_header(lines: Lines, first: int) -> Lines:
+    "CellProfiler writes the kind of object above each title. It is kept where titles would repeat."
+    second = next((number for number in lines if number > first), first)
+    kinds, titles = lines[first], lines[second]
+    if (
+        kinds[0] != "Image"
+        or "ImageNumber" not in titles
+        or "ImageNumber" in kinds
+        or len(kinds) != len(titles)
+    ):
+        return lines
+    counts = Counter(title for title in titles if title != "ObjectNumber")
+    joined = [f"{kind}_{x}" if counts[x] > 1 else x for kind, x in zip(kinds, titles, strict=True)]
+    return {
+        number: joined if number == first else cells for number, cells in lines.items() if number != second
+    }
 
 
 def as_table(lines: Lines, where: str) -> pd.DataFrame:
     "The table in the `lines` of the sheet called `where`. Its `attrs` say whether it `has_header`."
     if not lines:
         raise DevaeError(f"{where} is empty. Check the file.")
-    first = _header_line(lines)
+    lines = _with_one_header(lines, first := _header_line(lines))
     header = None if _is_data(lines[first]) else lines[first]
     if header is None and first != next(iter(lines)):
         raise DevaeError(f"{where}: no line above line {first} names all of its columns. Give each a name.")
@@ -111,7 +129,7 @@ def _is_list(lines: list[str]) -> bool:
     ]
     return 2 * len(spaced) >= len(pairs) and any("\t" not in line for line in spaced)
 
-# %% ../../../nbs/data/labels/sheets.ipynb #f82c6405
+# %% ../../../nbs/data/labels/sheets.ipynb #26a89370
 def _list_header(above: list[str], words: list[list[str]], where: str) -> list[str]:
     "The titles of a list's columns, from the line `above` it and the `words` after each name. May be blank."
     widths, are_numbers = set(map(len, words)), all(_is_number(word) for each in words for word in each)
@@ -123,7 +141,10 @@ def _list_header(above: list[str], words: list[list[str]], where: str) -> list[s
     if len(above) == width + 1 or (len(above) == 2 and not are_numbers):
         return above
     if sum(not _is_number(word) for word in words[0][:width]) > 1:
-        note(f"In {where}, each word after a file name is taken for a column. If it is not, save it as CSV.")
+        raise DevaeError(
+            f"In {where}, the words after a file name may be one label or several. Add a line of titles, "
+            "or save it as CSV."
+        )
     return [""] * (width + 1)
 
 # %% ../../../nbs/data/labels/sheets.ipynb #d3dfbef1

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['read_objects']
 
-# %% ../../../nbs/data/objects/collecting.ipynb #755447d6
+# %% ../../../nbs/data/objects/collecting.ipynb #7c41646e
+import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -20,124 +21,145 @@ from tqdm import tqdm
 
 from ...core.errors import DevaeError, note
 from ...core.imaging import Imaging, shared_by
-from ..cache import Metadata, Output, cached_rows, room_in, stamp, uncached_rows, write_rows
+from ..cache import Metadata, Output, cached_rows, room_in, uncached_rows, write_rows
 from ..dataset import AsRead, Dataset, Objects, Rows
 from .crops import background, cut, fit_window, regions
-from .fields import Field, Stored, open_fields
-from .masks import binary_level, components
+from .fields import PLAIN_PLANES, Pair, Stored, frames_of, open_pairs
+from .numbering import Numbering, numbering_of
 from ..preparation import PreparationOptions, prepare
-from ..ranges import white_level
-from ..readers.decoding import ValueRange, at_depth, common_format
+from ..readers.decoding import ValueRange, common_format
 from ..readers.folders import first_few
+from ..readers.images import depth_of
 
-# %% ../../../nbs/data/objects/collecting.ipynb #20dc2f29
-def _binary_levels(fields: Sequence[Field]) -> tuple[int, ...]:
-    "The values that make a mask of this set binary, if it has no other."
-    for each in fields:
-        with each.named_in_errors():
-            if binary_level(each.labels()) is None:
-                return 255, 65535
-    return 1, 255, 65535
+# %% ../../../nbs/data/objects/collecting.ipynb #2d997eb4
+def _progress(pairs: Sequence[Pair], title: str) -> Iterator[Pair]:
+    return iter(tqdm(pairs, desc=title, unit=" fields", delay=1, mininterval=1, leave=False))
 
 
-def _progress(fields: Sequence[Field], title: str) -> Iterator[Field]:
-    return iter(tqdm(fields, desc=title, unit=" fields", delay=1, mininterval=1, leave=False))
+def _masks(pairs: Sequence[Pair], options: PreparationOptions) -> Iterator[NDArray[Any]]:
+    for pair in pairs:
+        with pair.opened(options) as (_, masks):
+            yield from masks
 
-# %% ../../../nbs/data/objects/collecting.ipynb #b989d35a
+
 @dataclass
 class _Survey:
+    fields: list[tuple[str, str]] = field(default_factory=list)  # the name of each, and of its mask
     objects: list[tuple[int, int]] = field(default_factory=list)  # each one's field and number
     radii: list[float] = field(default_factory=list)
+    areas: list[int] = field(default_factory=list)
     at_edge: int = 0
-    binary: set[Field] = field(default_factory=set)
+    binary: int = 0
+    split: int = 0
+    planes: int = 0  # see `AsRead`
     formats: Counter[tuple[int, str]] = field(default_factory=Counter)
     imaging: set[Imaging] = field(default_factory=set)
 
+    def add(self, names: tuple[str, str], stored: NDArray[Any], numbering: Numbering) -> None:
+        labels, is_binary = numbering(stored), numbering.is_binary(stored)
+        self.binary += is_binary
+        for region in regions(labels):
+            self.objects.append((len(self.fields), region.number))
+            self.radii.append(region.radius)
+            self.areas.append(int(region.inside.sum()))
+            self.at_edge += region.at_edge
+            self.split += not is_binary and region.number != stored[region.box][region.inside][0]
+        self.fields.append(names)
 
-def _survey(fields: Sequence[Field]) -> _Survey:
-    found, levels = _Survey(), _binary_levels(fields)
-    for position, each in enumerate(_progress(fields, "Measuring objects")):
-        with each.named_in_errors():
-            if binary_level(labels := each.labels()) in levels:
-                labels = components(labels)
-                found.binary.add(each)
-            channels, depth, imaging = each.format(labels.shape)
-            found.formats[channels, depth] += 1
-            found.imaging.add(imaging)
-            for region in regions(labels):
-                found.objects.append((position, region.number))
-                found.radii.append(region.radius)
-                found.at_edge += region.at_edge
+# %% ../../../nbs/data/objects/collecting.ipynb #3101a460
+def _survey(pairs: Sequence[Pair], options: PreparationOptions, numbering: Numbering) -> _Survey:
+    found = _Survey()
+    for pair in _progress(pairs, "Measuring objects"):
+        with pair.opened(options) as (stacks, masks):
+            count, is_in_file = (
+                sum(stack.shape[0] for stack in stacks),
+                len(pairs) > 1 and not pair.name.isdigit(),
+            )
+            for frame, stored in enumerate(masks):
+                names = [f"{name}#{frame}" * (count > 1) or name for name in (pair.name, pair.mask_name)]
+                if (count > 1 and not is_in_file) or pair.name.isdigit():
+                    names = [str(len(found.fields)) if count > 1 or x.isdigit() else x for x in names]
+                found.add((names[0], names[1]), stored, numbering)
+            for stack in stacks:
+                found.formats[stack.shape[1], depth_of(stack)] += stack.shape[0]
+                found.imaging.add(stack.display.imaging)
+                found.planes = stack.shape[1] * (stack.reading.doubt == PLAIN_PLANES)
     if not found.objects:
         raise DevaeError("The masks hold no object: every pixel is 0. Check the segmentation.")
     return found
 
-# %% ../../../nbs/data/objects/collecting.ipynb #d00de658
-def _names(fields: Sequence[Field], objects: Sequence[tuple[int, int]]) -> tuple[str, ...]:
-    return tuple(f"{fields[position].name}#{number}" for position, number in objects)
+# %% ../../../nbs/data/objects/collecting.ipynb #68f9579b
+def _names(fields: Sequence[tuple[str, str]], objects: Sequence[tuple[int, int]]) -> tuple[str, ...]:
+    return tuple(f"{fields[position][0]}#{number}" for position, number in objects)
 
 
-def _remarks(fields: Sequence[Field], found: _Survey, names: Sequence[str], window: int) -> Iterator[str]:
+def _remarks(found: _Survey, window: int) -> Iterator[str]:
+    names = _names(found.fields, found.objects)
     if found.binary:
-        yield f"{len(found.binary):,} mask(s) are binary, so each connected part counts as one object."
+        yield f"{found.binary:,} mask(s) are binary, so each connected part counts as one object."
+    if found.split:
+        yield f"{found.split:,} objects lie far from others of the same number, and get new numbers."
     used = {position for position, _ in found.objects}
-    if empty := [each.name for position, each in enumerate(fields) if position not in used]:
+    if empty := [name for position, (name, _) in enumerate(found.fields) if position not in used]:
         yield f"{len(empty):,} field(s) have no object: {first_few(empty)}"
     if found.at_edge:
         yield f"{found.at_edge:,} of {len(names):,} objects touch the edge of their field. They are kept."
     if large := [name for name, radius in zip(names, found.radii, strict=True) if 2 * radius + 1 > window]:
+        if 2 * len(large) > len(names) > 4:
+            raise DevaeError(
+                f"Most of these objects are larger than the run's window of {window:,} pixels. "
+                "Shrink the fields and the masks to the magnification of its training images."
+            )
         yield (
             f"{len(large):,} of {len(names):,} objects are too large for the window of {window:,} pixels, "
             f"and may be cut off: {first_few(large)}"
         )
 
-# %% ../../../nbs/data/objects/collecting.ipynb #cba7f07a
+# %% ../../../nbs/data/objects/collecting.ipynb #7079816a
 def _cut_all(
-    fields: Sequence[Field],
+    pairs: Sequence[Pair],
     window: int | None,
-    size: int,
+    options: PreparationOptions,
     channels: int | None,
     output: Output,
 ) -> Metadata:
     "Write the crops to the file `output(nbytes)`, and return all that is known of them."
-    found = _survey(fields)
+    found = _survey(pairs, options, numbering := numbering_of(_masks(pairs, options), options.verbatim))
     window, (common, depth) = window or fit_window(found.radii), common_format(found.formats)
+    depth = (
+        "uint16"
+        if options.per_image and depth == "uint8" and any(d == "uint16" for _, d in found.formats)
+        else depth
+    )
+    size, remarks = options.sides[0], list(_remarks(found, window))
     shape, values, checksum = (channels or common, size, size), ValueRange(), 0
 
-    def rows() -> Iterator[NDArray[Any]]:
+    def crops(image: NDArray[Any], labels: NDArray[Any]) -> Iterator[NDArray[Any]]:
         nonlocal checksum
-        for each in _progress(fields, "Cutting out objects"):
-            with each.named_in_errors():
-                labels = components(each.labels()) if each in found.binary else each.labels()
-                image = np.ascontiguousarray(each.pixels(labels.shape, channels))
-                planes = dict.fromkeys(zlib.crc32(plane.data) for plane in image)  # a repeat changes nothing
-                checksum = zlib.crc32(labels.tobytes() + str(planes).encode(), checksum)
-                ground = background(image, labels)
-                for region in regions(labels):
-                    crop = prepare(
-                        cut(image, region, ground, window, size), PreparationOptions(size), shape[0]
-                    )
-                    yield values.update(at_depth(crop, depth))
+        planes = dict.fromkeys(zlib.crc32(plane.tobytes()) for plane in image)  # a repeat changes nothing
+        checksum, ground = (
+            zlib.crc32(labels.tobytes() + str(planes).encode(), checksum),
+            background(image, labels),
+        )
+        for region in regions(labels):
+            crop = prepare(cut(image, region, ground, window, size), PreparationOptions(size), shape[0])
+            yield values.update(values.at_depth(crop, depth))
+
+    def rows() -> Iterator[NDArray[Any]]:
+        for pair in _progress(pairs, "Cutting out objects"):
+            with pair.opened(options) as (stacks, masks):
+                for image, stored in zip(frames_of(stacks, channels), masks, strict=True):
+                    yield from crops(image, numbering(stored))
 
     template = Rows(np.empty((0, shape[0] * size**2), depth), shape)
     file = output(len(found.objects) * template.rows.shape[1] * template.rows.itemsize)
-    metadata, names = write_rows(file, template, rows()), _names(fields, found.objects)
-    white = white_level(values.low, values.high, np.dtype(depth))
-    return metadata | {
-        "white": white, "two_levels": values.distinct <= {0, white}, "checksum": checksum, "window": window,
-        "objects": found.objects, "remarks": list(_remarks(fields, found, names, window)),
-        "imaging": astuple(shared_by(found.imaging)),
+    return write_rows(file, template, rows()) | values.metadata(depth) | {
+        "checksum": checksum, "window": window, "objects": found.objects, "fields": found.fields,
+        "remarks": remarks, "imaging": astuple(shared_by(found.imaging)), "planes": found.planes,
+        "areas": found.areas * bool(found.binary),
     }  # fmt: skip
 
-# %% ../../../nbs/data/objects/collecting.ipynb #70c9df0a
-def _stamps(fields: Sequence[Field], images: Any, masks: Any) -> list[Any]:
-    "What changes when any image or mask does; empty if one of them is in memory."
-    if all(files := [each.files() for each in fields]):
-        return files
-    are_files = all(isinstance(each, Stored) and each.path.is_file() for each in (images, masks))
-    return [stamp(each.path.stat()) for each in (images, masks)] if are_files else []
-
-# %% ../../../nbs/data/objects/collecting.ipynb #2d023100
+# %% ../../../nbs/data/objects/collecting.ipynb #c9fd1b11
 def read_objects(
     images: Any,
     masks: Any,
@@ -149,31 +171,36 @@ def read_objects(
     "A crop of each object in `masks`, not yet normalised. The `window` is fitted unless it is given."
     if not isinstance(options.size, int):
         raise DevaeError(f"Objects are cut out as squares. Give size as one number, not as {options.size}.")
-    with open_fields(images, masks, options.channel_files, sheet) as (fields, from_folder):
-        cut_into = partial(_cut_all, fields, window, options.size, channels)
-        if state := _stamps(fields, images, masks):
-            sources = [str(x) if isinstance(x, Stored) else fields[0].name for x in (images, masks)]
-            variant = [
-                sources[1],
-                len(fields) * (not from_folder),
-                options.size,
-                options.channel_files,
-                channels,
-                window,
-            ]
+    with (
+        open_pairs(images, masks, options.channel_files, sheet) as (pairs, from_folder),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        cut_into = partial(_cut_all, pairs, window, options, channels)
+        if all(state := [each.files() for each in pairs]):
+            sources = [str(x) if isinstance(x, Stored) else pairs[0].name for x in (images, masks)]
+            asked = asdict(replace(options, intensity_range=(), stretch="linear"))
+            variant = [sources[1], len(pairs) * (not from_folder), asked, channels, window]
             pixels, facts = cached_rows(sources[0], variant, state, lambda file: cut_into(room_in(file)))
         else:
             pixels, facts = uncached_rows(cut_into)
     for remark in facts["remarks"]:
         note(remark)
-    names, sides = _names(fields, facts["objects"]), (facts["window"], facts["window"])
+    names, sides = _names(facts["fields"], facts["objects"]), (facts["window"], facts["window"])
     in_field, numbers = np.array(facts["objects"], np.int64).T
-    field_names, mask_names = zip(*((each.name, each.mask_name) for each in fields), strict=True)
+    field_names, mask_names = zip(*facts["fields"], strict=True)
     objects = Objects(
-        field_names, mask_names, in_field, numbers, from_folder, (images, masks), facts["checksum"], sheet
+        field_names,
+        mask_names,
+        in_field,
+        numbers,
+        from_folder,
+        (images, masks),
+        facts["checksum"],
+        sheet,
+        tuple(facts["areas"]),
     )
     return Dataset(
         pixels, "objects", options=options, names=names, window=sides[0], objects=objects,
-        as_read=AsRead({f"crops, {pixels.rows.dtype.name}": len(names)}, sides, sides),
+        as_read=AsRead({f"crops, {pixels.rows.dtype.name}": len(names)}, sides, sides, facts["planes"], facts["mixed_depths"]),
         imaging=Imaging(*facts["imaging"]).for_channels(pixels.shape[0]),
     )  # fmt: skip

@@ -5,57 +5,43 @@
 # %% auto #0
 __all__ = ['named_like_masks', 'without_by_products', 'candidates', 'pair_names']
 
-# %% ../../../nbs/data/objects/pairing.ipynb #0fed1882
+# %% ../../../nbs/data/objects/pairing.ipynb #5bec87d6
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from ...core.errors import DevaeError
+from ..readers.companions import MASK, beginnings, companions, is_by_product, loose_stem, stem
 from ..readers.folders import first_few
 
-# %% ../../../nbs/data/objects/pairing.ipynb #079e01c8
-def _stem(name: str) -> str:
-    stem = posixpath.splitext(posixpath.basename(name).removesuffix(".gz"))[0]
-    stem = re.sub(r"\.ome\b|\.ome(?=_)", "", unicodedata.normalize("NFC", stem).casefold())
-    return re.sub(r"([-_ ])[-_ ]+", r"\1", stem).strip("-_ ") or stem  # a stain leaves its separator behind
-
-
-def _beginnings(stem: str) -> Iterator[str]:
-    "The stems that an image may have if its mask has `stem`, the longest first."
-    return (stem[:end] for end in range(len(stem), 0, -1) if not stem[end : end + 1].isdigit())
-
-# %% ../../../nbs/data/objects/pairing.ipynb #ab4c4b00
-_MASK = r"masks?|labels?|seg|segmentations?"
-_BY_PRODUCT = r"flows?|dp|cellprob|outlines?|output|overlay"
-
-
-def _derived(names: Sequence[str], originals: Sequence[str], ending: str) -> set[str]:
-    stems = set(map(_stem, originals))
-    stripped = {name: re.sub(rf"[-_. ](cp_)?({ending})$", "", _stem(name)) for name in names}
-    return {name for name, stem in stripped.items() if stem != _stem(name) and stem in stems}
-
-
+# %% ../../../nbs/data/objects/pairing.ipynb #2a27eb1b
 def named_like_masks(names: Sequence[str]) -> list[str]:
-    "Those `names` whose stem or folder says that they are masks."
-    ending, folder = re.compile(rf"({_MASK})$"), re.compile(rf"(^|/)({_MASK})/", re.IGNORECASE)
-    return [name for name in names if ending.search(_stem(name)) or folder.search(name)]
+    "Those `names` whose stem or folder says that they are masks; or else those that add a word to another."
+    kinds, says = companions(names), re.compile(rf"({MASK})\.\w+$|(^|/)({MASK})/", re.IGNORECASE)
+    added = {name: kind for kind, files in kinds.items() if not is_by_product(kind) for name in files}
+    named = [name for name in names if says.search(name) or re.search(MASK, added.get(name, ""))]
+    return named or list(added)
 
 
 def without_by_products(images: Sequence[str], masks: Sequence[str]) -> tuple[list[str], list[str]]:
     "The names of `images` and `masks`, without the other files that a segmentation writes."
-    not_images = _derived(images, images, f"{_MASK}|{_BY_PRODUCT}")
-    not_masks = _derived(masks, images, _BY_PRODUCT)
+    kinds = companions(images).items()
+    not_images = {x for kind, files in kinds if is_by_product(kind) or re.search(MASK, kind) for x in files}
+    kinds = companions([*images, *masks]).items()
+    not_masks = {name for kind, files in kinds if is_by_product(kind) for name in files}
     masks = [name for name in masks if name not in not_masks]
-    plain = [name for name in masks if not name.endswith("_seg.npy")]
-    return [name for name in images if name not in not_images], plain or masks
+    best = [name for name in masks if "Object Identities" in name] or [
+        x for x in masks if not x.endswith("_seg.npy")
+    ]
+    return [name for name in images if name not in not_images], best or masks
 
-# %% ../../../nbs/data/objects/pairing.ipynb #49c4269d
+# %% ../../../nbs/data/objects/pairing.ipynb #f3b80ccc
 def _folders(names: Sequence[str]) -> list[tuple[str, ...]]:
     "The folders of each name, below those that all of them share."
     parts = [unicodedata.normalize("NFC", name).casefold().split("/")[:-1] for name in names]
-    shared, generic = len(posixpath.commonprefix(parts)), re.compile(f"images?|imgs?|raw|{_MASK}")
+    shared, generic = len(posixpath.commonprefix(parts)), re.compile(f"images?|imgs?|raw|{MASK}")
     return [tuple(part for part in path[shared:] if not generic.fullmatch(part)) for path in parts]
 
 
@@ -63,14 +49,18 @@ def candidates(images: Sequence[str], masks: Sequence[str]) -> list[list[int]]:
     "For each mask, the positions of the images that it may belong to."
     of_images, of_masks = _folders(images), _folders(masks)
     nested = any(of_images) and any(of_masks)
-    by_name = defaultdict(list)
-    for position, (folder, name) in enumerate(zip(of_images, images, strict=True)):
-        by_name[folder if nested else (), _stem(name)].append(position)
-    keys = (
-        [(folder if nested else (), stem) for stem in _beginnings(_stem(name))]
-        for folder, name in zip(of_masks, masks, strict=True)
-    )
-    return [next((by_name[key] for key in each if key in by_name), []) for each in keys]
+
+    def by(stem_of: Callable[[str], str]) -> list[list[int]]:
+        by_name = defaultdict(list)
+        for position, (folder, name) in enumerate(zip(of_images, images, strict=True)):
+            by_name[folder if nested else (), stem_of(name)].append(position)
+        keys = (
+            [(folder if nested else (), start) for start in beginnings(stem_of(name))]
+            for folder, name in zip(of_masks, masks, strict=True)
+        )
+        return [next((by_name[key] for key in each if key in by_name), []) for each in keys]
+
+    return max(by(stem), by(loose_stem), key=lambda found: sum(map(bool, found)))
 
 # %% ../../../nbs/data/objects/pairing.ipynb #f0e96cc4
 _NAMING = "Name each mask like its image, with or without a suffix: a01.png or a01_masks.png for a01.tif."

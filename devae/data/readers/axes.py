@@ -5,9 +5,11 @@
 # %% auto #0
 __all__ = ['image_shape', 'choices', 'Reading', 'one_image', 'settle_axes']
 
-# %% ../../../nbs/data/readers/axes.ipynb #a9aa96d8
+# %% ../../../nbs/data/readers/axes.ipynb #db356288
 import math
 from typing import NamedTuple
+
+import numpy as np
 
 from ...core.errors import DevaeError
 from ..preparation import PreparationOptions
@@ -57,7 +59,18 @@ def one_image(shape: tuple[int, ...], channels: int | None = None, before: tuple
         raise DevaeError(f"In an array of shape {whole}, either end may be the channels: {ends}.")
     return "YXC" if first == middle or (middle != last and last < first) else "CYX"
 
-# %% ../../../nbs/data/readers/axes.ipynb #4229682d
+# %% ../../../nbs/data/readers/axes.ipynb #ac7796fb
+def _leaning(array: DeclaredArray) -> float:
+    "Above 0 if the first of three axes is less like the middle one than the last is."
+    block = next(iter(array.blocks(max(2, min(64, 2**22 // math.prod(array.shape[1:]))))))
+    with np.errstate(all="ignore"):
+        values = np.nan_to_num(block.astype(np.float32)).astype(float)
+        first, middle, last = np.log(
+            [abs(np.diff(values, axis=i)).sum() / values.size + 1e-30 for i in range(3)]
+        )
+    return float(abs(first - middle) - abs(last - middle))
+
+
 def _three_axes(array: DeclaredArray, sides: tuple[int, int], channels: int | None) -> Reading:
     first, middle, last = shape = array.shape
     if array.images_last and channels and last < 8 <= min(first, middle) and last != channels:
@@ -67,20 +80,19 @@ def _three_axes(array: DeclaredArray, sides: tuple[int, int], channels: int | No
         return Reading("YXC")
     if first == channels != 1:
         return Reading("CYX")
-    if min(first, middle) < 8 or last == 0 or ((middle, last) == sides and not array.images_last):
+    is_usual = not array.images_last and (channels or middle == last or (middle, last) == sides)
+    if min(first, middle) < 8 or last == 0 or is_usual:
         return Reading("NYX")
-    on_first, on_last = (max(pair) / min(pair) for pair in ((middle, last), (first, middle)))
-    both = choices(shape, "NYX", "YXN")
-    if array.images_last and on_first != on_last and min(on_first, on_last) == 1:
-        axes = "NYX" if on_first == 1 else "YXN"
-        return Reading(axes, f"Read as {axes}, which gives square images: {both}.")
-    if array.images_last or (on_first > 2.5 * on_last and channels is None):
-        raise DevaeError(
-            f"The shape {shape} does not settle the axes. Choose a reading: {both}; {choices(shape, 'YXC')}."
-        )
-    is_odd = on_first > 1.5 * on_last or on_first > on_last == 1
-    is_worth_a_note = on_first > 2.5 * on_last or (is_odd and channels is None)
-    return Reading("NYX", f"Read as NYX, but the images may be on the last axis: {both}." * is_worth_a_note)
+    leaning, on_first, on_last = _leaning(array), *(max(x) / min(x) for x in (shape[1:], shape[:2]))
+    if array.images_last:
+        if (on_first == 1 != on_last and leaning > -0.5) or (on_last == 1 != on_first and leaning < 0.5):
+            return Reading("NYX" if on_first == 1 else "YXN")
+    elif leaning > (0.3 if on_last == 1 or on_first > 2.5 * on_last else -0.5):
+        return Reading("NYX")
+    raise DevaeError(
+        f"The shape {shape} does not settle the axes. Choose a reading: "
+        f"{choices(shape, 'NYX', 'YXN', 'YXC')}."
+    )
 
 # %% ../../../nbs/data/readers/axes.ipynb #bb2eed69
 def _four_axes(array: DeclaredArray, channels: int | None) -> Reading:
@@ -100,13 +112,16 @@ def _four_axes(array: DeclaredArray, channels: int | None) -> Reading:
         )
     return Reading(axes)
 
-# %% ../../../nbs/data/readers/axes.ipynb #0f1affaa
+# %% ../../../nbs/data/readers/axes.ipynb #c9615ee6
 def _from_shape(array: DeclaredArray, sides: tuple[int, int], channels: int | None) -> Reading:
     shape, flattened = array.shape, "If each row is a flattened image, reshape the array to (N, H, W)."
     if len(shape) == 2 and min(shape) >= 8 and max(shape) <= 4 * min(shape):
         side = math.isqrt(shape[1])
-        is_suspect = side >= 8 and side**2 == shape[1] != shape[0] and channels is None
-        return Reading("YX", f"The array of shape {shape} is read as one image. {flattened}" * is_suspect)
+        if side < 8 or side**2 != shape[1] or shape[0] == shape[1] or channels:
+            return Reading("YX")
+        raise DevaeError(
+            f"An array of shape {shape} may be a table. {flattened} If it is one image, pass axes='YX'."
+        )
     if len(shape) == 3:
         return _three_axes(array, sides, channels)
     if len(shape) == 4:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['sort_names', 'first_few', 'Listing', 'list_files', 'open_listed', 'read_folder', 'read_image_file']
 
-# %% ../../../nbs/data/readers/folders.ipynb #5b9d76ea
+# %% ../../../nbs/data/readers/folders.ipynb #c34e4618
 import math
 import os
 import unicodedata
@@ -17,15 +17,18 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, BinaryIO
+from typing import IO, Any, BinaryIO
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
 from ..cache import Metadata, cached_rows, room_in, stamp, unpacked
 from ..dataset import MAX_SOURCE_BYTES, MAX_STORED_BYTES, Dataset, check_total
 from ..preparation import PreparationOptions
 from .channel_files import join_channels, pair_files
+from .companions import not_specimens
 from devae.data.readers.decoding import (
     UnusableImageError,
     decode_all,
@@ -58,7 +61,7 @@ def first_few(names: Sequence[str]) -> str:
     "The start of `names`, for a message."
     return ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
 
-# %% ../../../nbs/data/readers/folders.ipynb #6f20e6e8
+# %% ../../../nbs/data/readers/folders.ipynb #03f1c86c
 _OWN = "contact-sheet.png"  # what `devae inspect` writes
 _STREAMED = (*TIFF.suffixes, *FITS.suffixes, *MRC.suffixes, ".npy")
 
@@ -93,6 +96,11 @@ class Listing:
                 by_ending[ending] = why_left_out(name, self._header(name))
             found[name] = by_ending[ending]
         return {name: reason for name, reason in found.items() if reason}
+
+    def first_image(self, name: str) -> NDArray[Any] | None:
+        with suppress(Exception), self.parts(name) as parts:  # the decoder will say what is wrong
+            return np.asarray(next(iter(as_stack(parts.arrays[0]).blocks(1)))[0])
+        return None
 
     def open(self, name: str) -> IO[bytes]:
         check_total("Unpacked, the file", self.stamps[name][0], MAX_IMAGE_BYTES)
@@ -196,7 +204,7 @@ def open_listed(
                 [join_channels([as_stack(array, None, options) for array in arrays]) for arrays in each]
             )
 
-# %% ../../../nbs/data/readers/folders.ipynb #6b3a3b89
+# %% ../../../nbs/data/readers/folders.ipynb #df518f65
 def _can_be_read(files: Listing, names: Sequence[str]) -> bool:
     with suppress(OSError):
         for name in names:
@@ -221,9 +229,7 @@ def _cached(
         )
 
     def is_current(metadata: Metadata) -> bool:
-        return "imaging" in metadata and not any(
-            _can_be_read(files, images[name]) for name in metadata["passing"]
-        )
+        return not any(_can_be_read(files, images[name]) for name in metadata["passing"])
 
     state = [(name, files.stamps[name]) for names in images.values() for name in names]
     variant = asdict(replace(options, intensity_range=(), stretch="linear"))
@@ -235,7 +241,7 @@ def _cached(
     pixels, metadata = cached_rows(source, [variant, channels], state, partial(write, channels), is_current)
     return decoded_dataset(pixels, metadata, source, list(images), options)
 
-# %% ../../../nbs/data/readers/folders.ipynb #8f74d471
+# %% ../../../nbs/data/readers/folders.ipynb #e8b077e3
 def _image_files(path: Path, files: Listing) -> tuple[list[str], dict[str, str]]:
     "The files to read, and the reasons for leaving out the others."
     names, others = files.images(), files.others()
@@ -257,6 +263,9 @@ def read_folder(
 ) -> Dataset:  # fmt: skip
     "The images among the `files` of the folder or the zip `path`. A `sheet` may pair the files of channels."
     names, skipped = _image_files(path, files)
+    if not options.verbatim:
+        skipped = not_specimens(names, files.first_image) | skipped
+        names = [name for name in names if name not in skipped]
     images: dict[str, tuple[str, ...]] = {name: (name,) for name in names}
     if options.channel_files:
         images, _, unused = pair_files(names, options.channel_files, sheet)

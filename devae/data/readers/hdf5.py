@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from ...core.errors import DevaeError, note
 from .protocol import Arrays, DeclaredArray, Reader
 
-# %% ../../../nbs/data/readers/hdf5.ipynb #76d63175
+# %% ../../../nbs/data/readers/hdf5.ipynb #33824a43
 _LETTERS = {
     "y|h|height|rows?": "Y",
     "x|w|width|col(umn)?s?": "X",
@@ -32,10 +32,12 @@ _LETTERS = {
 
 def _axes(array: Any) -> str:
     labels = [dimension.label.lower() for dimension in array.dims]
+    if isinstance(tags := array.attrs.get("axistags"), str):  # ilastik's
+        labels = re.findall(r'"key": "(\w)"', tags)
     axes = "".join(
         next((_LETTERS[key] for key in _LETTERS if re.fullmatch(key, label)), "N") for label in labels
     )
-    return axes if all(labels) and axes.count("Y") == axes.count("X") == 1 else ""
+    return axes if all(labels) and len(axes) == array.ndim and axes.count("Y") == axes.count("X") == 1 else ""
 
 # %% ../../../nbs/data/readers/hdf5.ipynb #fe56e6ce
 def _check_readable(array: Any) -> None:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_PIXELS', 'MAX_CHANNELS', 'MAX_IMAGE_BYTES', 'MAX_VALUE', 'MAX_READ_WHOLE', 'read_whole', 'Stack', 'as_type',
-           'as_stack', 'joined', 'depth_of', 'as_float32', 'at_own_depth', 'LazyImage', 'with_image_axes', 'as_image']
+           'as_stack', 'joined', 'depth_of', 'as_float32', 'at_own_depth', 'with_image_axes']
 
 # %% ../../../nbs/data/readers/images.ipynb #1baecb68
 import math
@@ -148,7 +148,7 @@ def joined(parts: Sequence[DeclaredArray]) -> list[DeclaredArray]:
     runs = (list(run) for _, run in groupby(parts, kind))
     return [_pages(run) if len(run) > 1 else run[0] for run in runs]
 
-# %% ../../../nbs/data/readers/images.ipynb #0ffd41d2
+# %% ../../../nbs/data/readers/images.ipynb #4cf010fc
 def depth_of(stack: DeclaredArray | NDArray[Any]) -> str:
     "The type that the images of `stack` are decoded to."
     return {"u1": "uint8", "b1": "uint8", "u2": "uint16"}.get(stack.dtype.str[1:], "float32")
@@ -169,41 +169,12 @@ def at_own_depth(image: NDArray[Any], depth: str) -> NDArray[Any]:
         raise DevaeError("A channel has no finite pixel.")
     return image
 
-
-@dataclass(frozen=True)
-class LazyImage:
-    "One image that has not been decoded yet."
-
-    stack: Stack  # (1, C, H, W)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.stack.shape[1:]
-
-    @property
-    def depth(self) -> str:
-        return depth_of(self.stack)
-
-    def read(self) -> NDArray[Any]:
-        "The pixels (C, H, W), in the type that `depth` names."
-        return at_own_depth(read_whole(self.stack)[0], self.depth)
-
-# %% ../../../nbs/data/readers/images.ipynb #666e2ce6
+# %% ../../../nbs/data/readers/images.ipynb #79113321
 def with_image_axes(array: DeclaredArray, channels: int | None = None) -> DeclaredArray:
     "`array`, with the axes that it has if it is one image."
-    if array.axes:
-        return replace(array, axes=array.axes.replace("Q", "C"))
     long = [axis for axis, side in enumerate(array.shape) if side > 1 or len(array.shape) == 3]
     if array.dtype.kind not in "buif" or len(long) not in (2, 3):
         raise DevaeError(f"An array of {array.dtype} in the shape {array.shape} is not one image.")
     sides = tuple(array.shape[axis] for axis in long)
     letters = dict(zip(long, "YX" if len(long) == 2 else one_image(sides, channels), strict=True))
     return replace(array, axes="".join(letters.get(axis, "C") for axis in range(len(array.shape))))
-
-
-def as_image(array: DeclaredArray) -> LazyImage:
-    "`array` as one image, checked against the limits."
-    stack = as_stack(with_image_axes(array), options=PreparationOptions(bottom_up=False))
-    if stack.shape[0] != 1:
-        raise DevaeError(f"It holds {stack.shape[0]:,} frames, and not one image. Save each on its own.")
-    return LazyImage(stack)

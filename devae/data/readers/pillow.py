@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PILLOW', 'orientation_of', 'declare_pillow']
 
-# %% ../../../nbs/data/readers/pillow.ipynb #a7ef410f
+# %% ../../../nbs/data/readers/pillow.ipynb #0261a01e
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from ...core.errors import DevaeError
 from .display import PALE, oriented
 from .protocol import Arrays, DeclaredArray, Reader
 
@@ -64,7 +65,7 @@ def declare_pillow(image: Image.Image, min_side: int = 0, frames: int = 1) -> De
         return DeclaredArray((frames, *shape), dtype, animated, f"N{axes}")
     return DeclaredArray(shape, dtype, still, axes, picture=image)
 
-# %% ../../../nbs/data/readers/pillow.ipynb #209e6ad2
+# %% ../../../nbs/data/readers/pillow.ipynb #7eb93b2b
 _FORMATS = {"JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "AVIF", "PPM"}
 _SUFFIXES = (
     ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".webp", ".bmp", ".gif", ".avif",
@@ -79,6 +80,8 @@ def _open(file: IO[bytes], min_side: int) -> Iterator[Arrays | None]:
         image = Image.open(file, formats=tuple(Image.OPEN.keys() & _FORMATS))
     except UnidentifiedImageError:
         yield None
+    except Image.DecompressionBombError:
+        raise DevaeError("It has more pixels than the limit. Shrink it, or cut it into tiles.") from None
     else:
         frames = getattr(image, "n_frames", 1) if image.format in ("GIF", "PNG", "WEBP", "AVIF") else 1
         yield {"image": partial(declare_pillow, image, min_side, frames)}

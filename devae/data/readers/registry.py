@@ -61,7 +61,7 @@ def require_libraries(names: Iterable[str]) -> None:
     for remedy in lacking_libraries(names).values():
         raise DevaeError(remedy)
 
-# %% ../../../nbs/data/readers/registry.ipynb #de496f44
+# %% ../../../nbs/data/readers/registry.ipynb #11e19a63
 _NOT_READ = {  # the endings, a signature, and the reason
     "dcm dicom ima": (
         rb".{128}DICM",
@@ -78,6 +78,10 @@ _NOT_READ = {  # the endings, a signature, and the reason
     "czi nd2 lif oib oif oir vsi svs ndpi dv dm3 dm4 ser flex": (
         b"",
         "This microscope's own format is not read. Convert it to OME-TIFF, with Bio-Formats or Fiji.",
+    ),
+    "tar tar.gz tgz tar.bz2 tar.xz 7z rar": (
+        b"",
+        "Only zips are read as they are. Unpack it, and pass the folder.",
     ),
     "dng cr2 cr3 nef arw raf orf rw2 raw": (b"", "Camera raw files are not read. Export them as TIFF."),
     "jp2 j2k jxl exr hdr psd xcf tga ico svg eps": (
