@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_features', 'joined_features']
 
-# %% ../../nbs/data/feature_tables.ipynb #7a412b49
+# %% ../../nbs/data/feature_tables.ipynb #76792031
 import re
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 
 from ..core.errors import DevaeError, collected_notes, note, unknown
 from .dataset import Dataset, unique_titles
+from .file_names import first_few
 from .labels.factors import as_numbers
 from .labels.files import read_labels
 from .labels.matching import match_rows
 from .labels.objects import match_objects
-from .readers.folders import first_few
 
 # %% ../../nbs/data/feature_tables.ipynb #9588cdd2
 def _from_anndata(stored: Any, key: str = "") -> pd.DataFrame:

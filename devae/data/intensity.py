@@ -128,7 +128,7 @@ def has_few_levels(pixels: Rows, is_resized: bool) -> bool:
         return is_resized and int(np.ptp(values)) < 16
     return pixels.rows.dtype == np.uint8 and bool(pixels.white) and 2 * (not is_resized) <= values.max() <= 16
 
-# %% ../../nbs/data/intensity.ipynb #82e855d8
+# %% ../../nbs/data/intensity.ipynb #b302165f
 _UNIT = np.array([0, 1], np.float32)
 
 
@@ -143,7 +143,7 @@ def _white_levels(images: NDArray[Any], fitted: FittedPreparation, tensors: bool
         return np.where(is_binary, 1, np.iinfo(images.dtype).max)
     if (fitted.depth, fitted.white) == ("float32", 255):
         return np.where(tensors & (images.max((1, 2)) <= 1 + TOLERANCE), 1, 255)
-    return np.where(2 * (images > 1 + TOLERANCE).sum((1, 2)) > (images > 0).sum((1, 2)), 255, 1)
+    return np.where(3 * (images > 1 + TOLERANCE).sum((1, 2)) > (images > 0.05).sum((1, 2)), 255, 1)
 
 
 def _with_white_levels(pixels: Rows, fitted: FittedPreparation, tensors: bool) -> Rows:
@@ -186,13 +186,15 @@ def normalised(
         return _with_stored_range(plain, fitted, tensors)
     return plain if pixels.white is None or as_trained else _with_white_levels(plain, fitted, tensors)
 
-# %% ../../nbs/data/intensity.ipynb #54bbecfd
+# %% ../../nbs/data/intensity.ipynb #45037c92
 def _is_too_dark(seen: Clipping, fitted: FittedPreparation, depth: str) -> bool:
-    (dimmest, usual, _), peak = fitted.peaks or (0, 0.5, 1), max(seen.peaks)
-    may_be_shallow = depth == "uint16" != fitted.depth and not fitted.low  # 12 or 14 bits of 16
+    is_other = fitted.depth not in (depth, "")
+    # A run of an earlier release does not say how bright its images were.
+    dimmest, usual, _ = fitted.peaks or (0, 0.5 if is_other or fitted.low else 0.015, 1)
+    peak, may_be_shallow = max(seen.peaks), is_other and depth == "uint16" and not fitted.low  # 12 bits of 16
     if may_be_shallow or len(seen.peaks) >= 8:
         return peak < min(0.26 if may_be_shallow else 0.07, usual / 3)
-    return peak < min(0.07, dimmest / 2) and (depth != fitted.depth or not seen.is_noise)
+    return peak < min(0.07, dimmest / 2) and (is_other or not seen.is_noise)
 
 
 def check_units(seen: Clipping, fitted: FittedPreparation, depth: str) -> None:
@@ -208,7 +210,7 @@ def check_units(seen: Clipping, fitted: FittedPreparation, depth: str) -> None:
         units = f"{min(fitted.low):.4g} to {max(fitted.high):.4g}" if fitted.low else "0..1 or 0..255"
         units = "0..255" if (fitted.depth, fitted.white, fitted.low) == ("float32", 255, ()) else units
         raise DevaeError(
-            f"These images {max(faults, key=faults.__getitem__)}: the run takes values in the units {units}. "
+            f"These images {next(x for x in faults if faults[x])}: the run takes values in the units {units}. "
             "Convert them, or say which of their values are black and white: "
             f"devae.load_data(images, size={fitted.options.size}, intensity_range=(0, 4095)), "
             "or --intensity-range."

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['open_images', 'as_trained', 'read_again', 'as_read_by', 'prepared_batches', 'at_size']
 
-# %% ../../nbs/data/new_images.ipynb #766b1d20
+# %% ../../nbs/data/new_images.ipynb #27151b80
 import math
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -86,7 +85,7 @@ def _at_scale(source: Any, preparation: FittedPreparation, labels: Any) -> Datas
         _check_crops({data.as_read.smallest, data.as_read.largest}, preparation)
     return replace(data, window=preparation.window)
 
-# %% ../../nbs/data/new_images.ipynb #e2969afd
+# %% ../../nbs/data/new_images.ipynb #8ad6996c
 def open_images(
     source: Any, preparation: FittedPreparation, masks: Any = None, labels: Any = None
 ) -> Dataset:
@@ -107,7 +106,8 @@ def open_images(
         return data  # the caller says that it does not fit
     if data is not source:
         check_depths(data)
-    pixels = normalised(data.pixels, preparation, masks is None and holds_tensors(source))
+    tensors = data.objects is None and data.source is not None and holds_tensors(data.source[0])
+    pixels = normalised(data.pixels, preparation, tensors)
     try:
         check_units(Clipping().count(pixels), preparation, data.pixels.rows.dtype.name)
     except DevaeError:

@@ -44,7 +44,7 @@ def _keep_frozen_in_eval(module: nn.Module) -> None:
         for child in module.children():
             _keep_frozen_in_eval(child)
 
-# %% ../../nbs/model/autoencoder.ipynb #a1318619
+# %% ../../nbs/model/autoencoder.ipynb #e9f1b78f
 NEEDS_VAE = "This run has its codes, but no decoder yet. To train one, repeat its command without `until`."
 
 
@@ -268,7 +268,9 @@ class Model(nn.Module):
         if self.factors.attributes.is_fitted:
             ends = ends.clone()
             ends[self.factors.supervised : self.factors.count] = self.factors.attributes.ends.cpu()
-        return torch.cat([ends, coordinate_ends(self.coordinates, self.quantiles.cpu())])
+        return torch.cat(
+            [ends, coordinate_ends(self.coordinates, self.quantiles.cpu(), self.architecture.shape[-1])]
+        )
 
 # %% ../../nbs/model/autoencoder.ipynb #056db9df
 @torch.no_grad()

@@ -23,9 +23,12 @@ def coordinate_names(pose: Sequence[str], clusters: int, has_decoder: bool) -> t
         name for name in COORDINATES if name in parts and (has_decoder or name not in ("angle", "flip"))
     )
 
-# %% ../../nbs/model/coordinates.ipynb #a390c24b
-def coordinate_ends(names: Sequence[str], quantiles: Tensor) -> Tensor:
+# %% ../../nbs/model/coordinates.ipynb #0a256ae2
+def coordinate_ends(names: Sequence[str], quantiles: Tensor, side: int) -> Tensor:
     "The lowest and highest value of each of `names`. `quantiles` has the percentiles of all `COORDINATES`."
     ends = dict(zip(COORDINATES, quantiles[[1, 99]].T.tolist(), strict=True))
+    for name in "xy":
+        low, high = ends[name]
+        ends[name] = [min(low, (low + high) / 2 - side / 8), max(high, (low + high) / 2 + side / 8)]
     ends |= {"angle": [-math.pi, math.pi], "flip": [0, 1], "cluster": [0, quantiles[-1, -1].item()]}
     return torch.tensor([ends[name] for name in names]).reshape(-1, 2)

@@ -46,7 +46,7 @@ def to_polar(images: Tensor, background: Tensor, centre: Tensor, radius: Tensor)
     points = centre[..., None, None] + radius[:, None, None, None] * offsets  # x and y apart, which is faster
     return avg_pool2d(_sample(images, background, points.permute(0, 2, 3, 1)), fine)
 
-# %% ../../nbs/pose/polar.ipynb #1ba15493
+# %% ../../nbs/pose/polar.ipynb #a6e480dc
 def from_polar(polar: Tensor, pose: Pose, side: int) -> Tensor:
     "Images (n, C, side, side) of the upright `polar` images, each in its `pose`."
     offsets = torch.arange(side, device=polar.device) - pose.centre[..., None]
@@ -58,7 +58,9 @@ def from_polar(polar: Tensor, pose: Pose, side: int) -> Tensor:
     padded = torch.cat([polar[..., -1:], polar, polar[..., :1]], -1)
     padded = torch.cat([padded, polar[:, :, -1:].mean(-1, keepdim=True).expand_as(padded[:, :, -1:])], 2)
     grid = torch.stack([((turns - turns.floor()) * SPOKES + 1) / (SPOKES + 2), ring / (RINGS + 1)], -1)
-    return grid_sample(padded, 2 * grid - 1, padding_mode="border", align_corners=False)
+    # Clamped to the outermost pixels' centres, since Apple's MPS may lack padding_mode="border".
+    edge = 1 - 1 / grid.new_tensor(padded.shape[:1:-1])
+    return grid_sample(padded, (2 * grid - 1).clamp(-edge, edge), align_corners=False)
 
 # %% ../../nbs/pose/polar.ipynb #f71d831c
 def undo_pose(images: Tensor, background: Tensor, pose: Pose) -> Tensor:

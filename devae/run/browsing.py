@@ -33,7 +33,12 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['MOST_BROWSED', 'map_of', 'plot_map', 'Gallery', 'csv_cells']
 
-# %% ../../nbs/run/browsing.ipynb #a979094e
+# %% ../../nbs/run/browsing.ipynb #e677e082
+def _cluster(run: Run) -> list[str]:
+    "The name of the cluster's column, if there is one."
+    return [name for key, name in run.naming.by_identifier().items() if key == "cluster"]
+
+
 def map_of(run: Run, codes: Codes, places: NDArray[np.float32] | None = None) -> maps.Map:
     "The map of `codes`. Their `places` are computed unless they are known."
     active, places = run.active_latents(), embed(features(run, codes.means)) if places is None else places
@@ -43,7 +48,8 @@ def map_of(run: Run, codes: Codes, places: NDArray[np.float32] | None = None) ->
     classes = [name for name in found.label[found.kind == "classes"].unique() if name in labels]
     for name in labels[classes].select_dtypes("number"):
         labels[name] = labels[name].convert_dtypes().astype("category")
-    clusters = table[["cluster"] if "cluster" in run.model.coordinates else []].astype("category")
+    labels = labels.assign(**{str(name): maps.as_shown(labels[name]) for name in labels})
+    clusters = table[_cluster(run)].astype("category")
     return maps.Map(codes.rows, codes.names, axes, clusters.join(labels, rsuffix=" (label)"), codes.total)
 
 
@@ -58,8 +64,7 @@ def plot_map(run: Run, color: str | None, x: str | None, y: str | None, source: 
                 f"{name} must be the name of a column, not a {type(given).__name__}. Pass its name."
             )
     shown = map_of(run, codes_of(run, source, MOST_BROWSED))
-    if color is None and "cluster" in run.model.coordinates:
-        color = "cluster"
+    color = next(iter(_cluster(run)), None) if color is None else color
     return maps.plot_map(shown, color, x or maps.EMBEDDING[0], y or maps.EMBEDDING[1])
 
 # %% ../../nbs/run/browsing.ipynb #869fbcc8

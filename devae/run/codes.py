@@ -234,7 +234,7 @@ def store_codes(run: Run, folder: RunFolder) -> None:
     run.weights_stored = weights
     folder.write_codes(run.stored, weights)
 
-# %% ../../nbs/run/codes.ipynb #63746d72
+# %% ../../nbs/run/codes.ipynb #dd9c882c
 def file_names(data: Dataset) -> list[str]:
     "The names of the images, as text that can be written: some file names are not UTF-8."
     return [name.encode(errors="backslashreplace").decode() for name in data.names]
@@ -248,7 +248,9 @@ def index_of(data: Dataset) -> pd.Index:
 def as_table(run: Run, means: Tensor, index: pd.Index | None = None) -> pd.DataFrame:
     "`means` with a column for each latent and each named coordinate."
     table = pd.DataFrame(means.numpy(), index, run.names, copy=True)
-    return table.astype({name: int for name in run.model.coordinates if name in ("flip", "cluster")})
+    return table.astype(
+        {name: int for key, name in run.naming.by_identifier().items() if key in ("flip", "cluster")}
+    )
 
 
 def features(run: Run, means: Any) -> NDArray[np.float32]:

@@ -110,7 +110,7 @@ def as_series(found: Direction) -> pd.Series:
     series.attrs = found.score._asdict() | {"verdict": str(found.score)}
     return series
 
-# %% ../../nbs/run/effects.ipynb #ff45c23f
+# %% ../../nbs/run/effects.ipynb #f452fb73
 def _labels_and_groups(grouping: Grouping) -> pd.DataFrame:
     known = grouping.known.drop(columns=["near copies", *grouping.labels], errors="ignore")
     known = known.drop(columns="well", errors="ignore") if well_column(grouping.labels) else known
@@ -129,11 +129,15 @@ def profiles_of(run: Run, by: Any, controls: Any = None, source: Any = None) -> 
     every, count = as_table(run, codes.means), run.naming.latents
     values = every.iloc[:, :count].loc[:, run.active_latents()[:count]]
     if "cluster" in run.model.coordinates:
-        values = values.join(pd.get_dummies(every.cluster, prefix="cluster"), rsuffix=" (share)")
+        values = values.join(
+            pd.get_dummies(every[run.naming.by_identifier()["cluster"]], prefix="cluster"), rsuffix=" (share)"
+        )
     if values.columns.empty:
         raise DevaeError("This run has no active latent to make profiles of. Its report says why.")
     if "scale" in run.model.coordinates:
-        table = table.join(every.scale.rename("pose_scale"), rsuffix=" (devae)")
+        table = table.join(
+            every[run.naming.by_identifier()["scale"]].rename("pose_scale"), rsuffix=" (devae)"
+        )
 
     found = profiles(values, table, keys_with_plate(table, keys))
     is_plain = controls is None or controls is False

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'RunAdapter', 'explore']
 
-# %% ../../nbs/run/exploring.ipynb #34a17df9
+# %% ../../nbs/run/exploring.ipynb #3c54c719
 import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.errors import DevaeError
+from ..core.checks import whole
+from ..core.errors import DevaeError, note
 from ..core.files import atomic, user_path
 from ..core.tables import write_csv
 from ..data.dataset import label_table
-from ..data.new_images import prepared_batches
+from ..data.file_names import file_finder, first_few
+from ..data.new_images import open_images, prepared_batches
 from ..data.provenance import derived, selected, traced
 from ..data.readers.decoding import UnusableImageError
 from ..data.readers.registry import image_suffixes
@@ -39,8 +42,9 @@ from .trained import Run, load, pretrained
 from ..store.codes import Codes
 from ..views.explorer.adapter import Found
 from ..views.maps import Map
+from ..views.traversals import captions
 
-# %% ../../nbs/run/exploring.ipynb #5d8afd1e
+# %% ../../nbs/run/exploring.ipynb #d7643b8e
 def _prepared(run: Run, source: Any) -> Tensor:
     return next(prepared_batches(source, preparation_of(run.record.data), 1))[0]
 
@@ -50,9 +54,12 @@ def _read_upload(run: Run, name: str, content: bytes) -> Tensor:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, f"upload{ending}")).write_bytes(content)
         try:
-            if not run.model.factors.described:
-                return _prepared(run, [path])
-            run.model.factors.columns_of(data := run.open_data([path]))  # while the file is there
+            fitted = preparation_of(run.record.data)  # one file holds all the channels
+            data = open_images([path], replace(fitted, options=replace(fitted.options, channel_files=())))
+            if len(data) > 1:
+                note(f"This is the first of its {len(data):,} images.")
+            if run.model.factors.described:
+                run.model.factors.columns_of(data)  # while the file is there
             return selected(data.images([0]), 0)
         except DevaeError as error:
             reason = error.reason if isinstance(error, UnusableImageError) else str(error)
@@ -77,22 +84,18 @@ def _heading(run: Run, among: Sequence[Run]) -> str:
     facts = [run.record.method] * (run.record.method not in run.path.name) + differing[:3]
     return f"{Path(*parts[-depth:]).as_posix()}: {', '.join(facts)}".removesuffix(": ")
 
-# %% ../../nbs/run/exploring.ipynb #af277800
+# %% ../../nbs/run/exploring.ipynb #166612cc
 def _lowest_and_highest(values: Tensor, skipped: int = 0) -> list[int]:
     order, half = values.argsort().tolist()[skipped : len(values) - skipped], min(8, max(1, len(values) // 2))
     return order[:half] + order[-half:]
 
 
 def _found(gallery: Gallery, codes: Codes, points: list[int], remarks: Sequence[str]) -> Found:
-    captions = [
-        f"{codes.rows[point]}" + f": {codes.names[point]}" * (codes.names.name == "file") + remark
-        for point, remark in zip(points, remarks, strict=True)
-    ]
+    names = [f"{codes.names[point]}{remark}" for point, remark in zip(points, remarks, strict=True)]
     searched = f"a random {len(codes):,} of " * (len(codes) < codes.total) + f"{codes.total:,} images"
-    note = f"Out of {searched}; each has its number. {gallery.missing}".strip()
-    return gallery.images(codes.rows[points]), captions, note
+    return gallery.images(codes.rows[points]), names, f"Out of {searched}. {gallery.missing}".strip()
 
-# %% ../../nbs/run/exploring.ipynb #ce5dcbe3
+# %% ../../nbs/run/exploring.ipynb #af8f8507
 class RunAdapter:
     "`run` as the explorer sees it, with its own data or with `data`. It is shown `among` other runs."
 
@@ -102,6 +105,7 @@ class RunAdapter:
         self.name, self.limit = _heading(run, among), MOST_BROWSED
         self.galleries: dict[int, Gallery] = {}
         self.count = run.record.data.count if self.data is None else len(self.data)
+        self.searches_all = self.count <= 100_000 or has_stored_codes(run, self.data)
         # Parallel spaces are not tied, so a code of space 0 means nothing in the others.
         self.spaces = run.model.architecture.spaces // run.model.heads
         latents = describe_latents(run)
@@ -111,7 +115,7 @@ class RunAdapter:
         self.covariates: Sequence[Mapping[str, Any]] = run.model.architecture.covariates
         self.told: dict[str, Any] = {}
         titles = stored_associations(run).label.unique() if self.data is None else label_table(self.data)
-        self.labels: Sequence[str] = list(map(str, titles)) * (self.count <= 100_000 or has_stored_codes(run))
+        self.labels: Sequence[str] = list(map(str, titles)) * self.searches_all
         self.coordinates: Sequence[str] = run.model.coordinates
         self.ends = run.model.traversal_ends()
         self.has_decoder, self.merged = run.model.has_decoder, look(run).merged
@@ -136,10 +140,10 @@ class RunAdapter:
         return self.run.decode(codes, space, covariates=self.told)
 
     def real(self, codes: Tensor) -> Tensor:
-        return self._gallery().like(codes, self.start if len(codes) == 1 else None)
+        return self._gallery(of_all=True).like(codes, self.start if len(codes) == 1 else None)
 
     def real_ends(self, latent: int) -> tuple[Tensor, Tensor]:
-        return self._gallery().ends(latent, 4)
+        return self._gallery(of_all=True).ends(latent, 4)
 
     def sample_prior(self, count: int, generator: torch.Generator) -> Tensor:
         return self.run.model.sample_prior(count, generator)
@@ -151,15 +155,29 @@ class RunAdapter:
     def read_upload(self, name: str, content: bytes) -> Tensor:
         return _read_upload(self.run, name, content)
 
+    def find(self, text: str) -> tuple[int, str]:
+        names = self.run.open_data(self.data).names
+        if len(found := file_finder(names)(text) if names else []) > 1:
+            raise DevaeError(f"{text} may be {first_few([names[i] for i in found])}. Type its whole name.")
+        if not found and names and not text.replace(",", "").strip().isdigit():
+            raise DevaeError(f"There is no image {text}. Type a name such as {names[0]}.")
+        number = (
+            found[0]
+            if found
+            else whole("An image's number", text.replace(",", ""), least=0, most=self.count - 1)
+        )
+        return number, names[number] if names else f"{number:,}"
+
     def image(self, number: int) -> Tensor:
         return selected(self.run.open_data(self.data).images([number]), 0)
 
-    def _gallery(self) -> Gallery:
-        return self.galleries.setdefault(self.limit, Gallery(self.run, self.data, self.limit))
+    def _gallery(self, of_all: bool = False) -> Gallery:
+        "That of the map, or that of the searches."
+        most = self.count if of_all and self.searches_all else min(self.limit, self.count)
+        return self.galleries.setdefault(most, Gallery(self.run, self.data, most))
 
     def _most(self) -> int | None:
-        "Stored codes are searched whole."
-        return None if has_stored_codes(self.run, self.data) else self.limit
+        return None if self.searches_all else self.limit
 
     def thumbnails(self, rows: Sequence[int]) -> Tensor:
         return self._gallery().images(rows)
@@ -206,15 +224,17 @@ class RunAdapter:
         step[self.run.naming.latents :] *= torch.tensor([name == "scale" for name in self.coordinates])
         # The very last images are often debris.
         ends = _lowest_and_highest(along, skipped=len(along) // 50)
-        images, captions, _ = _found(self._gallery(), codes, ends, [""] * len(ends))
-        return step, (images, captions, str(score))
+        images, names, _ = _found(self._gallery(), codes, ends, [""] * len(ends))
+        return step, (images, names, str(score))
 
     def map(self) -> Map:
         self.remark = self._gallery().missing
         return self._gallery().map()
 
-    def titles(self) -> Sequence[str]:
-        return describe_latents(self.run).titles
+    def captions(self) -> list[str]:
+        names, naming = captions(describe_latents(self.run).titles, self.coordinates), self.run.naming
+        named = {i: f"{names[i]} {name}" for i, name in naming.given.items() if i >= naming.latents}
+        return [named.get(i, name) for i, name in enumerate(names)]
 
     def rename(self, latent: int, name: str) -> str:
         self.run.rename(latent, name)

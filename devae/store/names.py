@@ -17,24 +17,24 @@ from ..core.files import write_json
 from ..model.coordinates import COORDINATES
 from .folder import RunFolder
 
-# %% ../../nbs/store/names.ipynb #021bdeec
+# %% ../../nbs/store/names.ipynb #97de9d18
 def _with_name(
-    given: Mapping[int, str], latent: int, name: object, taken: Sequence[str] = ()
+    given: Mapping[int, str], latent: int, name: object, identifier: str, taken: Sequence[str] = ()
 ) -> dict[int, str]:
     if not isinstance(name, str) or {"Cc", "Cs"} & {unicodedata.category(letter) for letter in name}:
         raise DevaeError(f"A latent's name must be one line of text, not {name!r}.")
     name, others = name.strip(), {other: theirs for other, theirs in given.items() if other != latent}
     if len(name) > 40:
         raise DevaeError(f"A latent's name has at most 40 characters, not {len(name):,}. Shorten it.")
-    if name in ("", f"z{latent}"):
+    if name in ("", identifier):
         return others
     if name in ("file", "index", *taken, *others.values()) or re.fullmatch(r"z\d+", name):
         raise DevaeError(f"{name!r} already names another latent or column. Choose another name.")
     return others | {latent: name}
 
-# %% ../../nbs/store/names.ipynb #dd0f63ee
+# %% ../../nbs/store/names.ipynb #9b25031c
 class Names:
-    "The names `given` to the latents of the run in `folder`. Its `coordinates` keep their names."
+    "The names `given` to the latents of the run in `folder`. Its `coordinates` follow them."
 
     def __init__(
         self, folder: RunFolder, latents: int, writable: bool = True, coordinates: Sequence[str] = ()
@@ -42,39 +42,33 @@ class Names:
         self.coordinates = coordinates
         self.taken = COORDINATES if coordinates else ()  # the VAE may add some
         self.path, self.latents, self.stored = folder.path / "names.json", latents, writable
+        self.identifiers = [*(f"z{latent}" for latent in range(latents)), *coordinates]
         self.given = self._read()
 
     def _read(self) -> dict[int, str]:
         given: dict[int, str] = {}
         try:
             for key, name in (json.loads(self.path.read_bytes()) if self.path.exists() else {}).items():
-                given = _with_name(given, self._latent(key.removeprefix("z")), name, self.taken)
+                given = _with_name(given, self.identifiers.index(key), name, key, self.taken)
         except (OSError, ValueError, AttributeError, DevaeError) as error:
             raise DevaeError(f"{self.path} is damaged ({error}). Fix it, or delete it.") from error
         return given
 
-    def _latent(self, latent: object) -> int:
-        return whole("latent", latent, least=0, most=self.latents - 1)
-
     def all(self) -> list[str]:
-        "Every latent's name (`z0`, `z1`, … where none was given), and then those of the coordinates."
-        return [*(self.given.get(latent, f"z{latent}") for latent in range(self.latents)), *self.coordinates]
+        "The name of every latent and coordinate: `z0`, `z1`, … `x`, … where none was given."
+        return [self.given.get(place, name) for place, name in enumerate(self.identifiers)]
 
     def by_identifier(self) -> dict[str, str]:
         "The names in `all`, by what the latents are called before they are renamed."
-        return dict(
-            zip([*(f"z{i}" for i in range(self.latents)), *self.coordinates], self.all(), strict=True)
-        )
+        return dict(zip(self.identifiers, self.all(), strict=True))
 
     def as_json(self) -> dict[str, str]:
-        return {f"z{i}": name for i, name in sorted(self.given.items())}
+        return {self.identifiers[i]: name for i, name in sorted(self.given.items())}
 
     def rename(self, latent: int, name: str) -> None:
-        if latent in range(self.latents, self.latents + len(self.coordinates)):
-            raise DevaeError(f"{self.all()[int(latent)]} keeps its name. Only latents can be renamed.")
-        self.given = _with_name(
-            self._read() if self.stored else self.given, self._latent(latent), name, self.taken
-        )
+        latent = whole("latent", latent, least=0, most=len(self.identifiers) - 1)
+        given = self._read() if self.stored else self.given
+        self.given = _with_name(given, latent, name, self.identifiers[latent], self.taken)
         try:
             if self.stored:
                 write_json(self.path, self.as_json())

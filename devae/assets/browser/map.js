@@ -1,7 +1,7 @@
 // The live map, for the explorer and the report. nbs/views/live_map.ipynb describes its data.
 // Names come from users, so they reach the page only as text nodes, never as markup.
 
-const GALLERY = 40; // how many of the selected images are shown
+const GALLERY = 60; // how many of the selected images are shown at first, and added by each click on More
 const MARGIN = 24; // CSS pixels around the points
 const THUMBNAIL = 44; // its side in CSS pixels, on a map that is zoomed
 const TOP = 65535; // an axis's values go from 0 to this
@@ -133,6 +133,12 @@ class Plot {
     this.redraw();
   }
 
+  // Whether point `i` is on the canvas. A lasso may reach past its edge.
+  shows(i) {
+    const [x, y, half] = [this.xs[i], this.ys[i], this.side / 2];
+    return x >= half && y >= half && x <= this.width - half && y <= this.height - half;
+  }
+
   nearest([x, y]) {
     const { xs, ys } = this;
     let [best, least] = [-1, 10 ** 2];
@@ -194,18 +200,19 @@ class Plot {
     const [[left, right], [bottom, up]] = this.scales();
     const [across, upward] = this.axes.map((axis) => axis.values);
     const side = Math.round(ratio * Math.min(Math.max(220 * Math.sqrt(this.view.zoom / xs.length), 1), 6));
+    this.side = side / ratio;
     for (let i = 0; i < xs.length; i++) {
       xs[i] = left + right * across[i];
       ys[i] = bottom + up * upward[i];
     }
-    // Two layers: the selected points, or else those that have a value, lie on top.
+    // The selected points, or else those that have a value, lie on top. So do rare classes.
     for (let layer = 0; layer < 2; layer++) {
       const opacity = (chosen && !layer ? 50 : 255) << 24;
-      for (let i = 0; i < xs.length; i++) {
+      for (const i of this.order) {
         if ((chosen ? chosen[i] : +(shades[i] !== missing)) !== layer) continue;
         const x = Math.floor(xs[i] * ratio - side / 2 + 0.5);
         const y = Math.floor(ys[i] * ratio - side / 2 + 0.5);
-        if (x < 0 || y < 0 || x + side > width || y + side > height) continue;
+        if (!this.shows(i)) continue;
         const colour = palette[shades[i]] | opacity;
         for (let row = y; row < y + side; row++) {
           for (let at = row * width + x, end = at + side; at < end; at++) pixels[at] = colour;
@@ -261,7 +268,7 @@ function followPointer(plot, on) {
   };
   canvas.onpointerup = (event) => {
     if (drag && !drag.moved) on.click(plot.nearest(place(event)));
-    else if (drag && !drag.pans) on.lasso(inside(drag.path, plot.xs, plot.ys));
+    else if (drag && !drag.pans) on.lasso(inside(drag.path, plot.xs, plot.ys).filter((i) => plot.shows(i)));
     canvas.onpointercancel();
   };
   canvas.onpointerleave = () => on.hover(-1);
@@ -344,6 +351,7 @@ export function showMap(root, data, source, state = {}) {
   const [legend, gallery, count] = ["legend", "gallery", "count"].map((className) => element("div", { className }));
   const button = (text, title, onclick) => element("button", { type: "button", title, onclick }, text);
   const save = button("Save CSV", "Save the selected images' names, codes and labels", () => source.save(state.selected));
+  const more = button("More", "Show more of the selected images", () => showMore(state.selected));
   const clear = button("Clear", "Select nothing", () => lasso([]));
 
   function menu(title, key, options, first) {
@@ -364,21 +372,33 @@ export function showMap(root, data, source, state = {}) {
     plot.shades = colouring.read();
     plot.palette = Int32Array.from(colouring.palette, pixel);
     plot.missing = colouring.missing ?? -1;
+    const counts = new Uint32Array(plot.palette.length);
+    for (const shade of plot.shades) counts[shade]++;
+    plot.order = Uint32Array.from(plot.shades.keys());
+    if (colouring.legend) plot.order.sort((i, j) => counts[plot.shades[j]] - counts[plot.shades[i]]);
     legend.replaceChildren(...legendOf(colouring, data.ramp));
     plot.redraw();
   }
 
-  async function showSelected(points) {
+  function showSelected(points) {
     state.selected = points;
     plot.chosen = points.length ? new Uint8Array(data.count) : null;
     for (const point of points) plot.chosen[point] = 1;
     plot.redraw();
     save.disabled = clear.disabled = !points.length;
-    const length = Math.min(points.length, GALLERY);
-    const some = Array.from({ length }, (_, i) => points[Math.floor((i * points.length) / length)]);
-    count.textContent = `${points.length.toLocaleString("en")} selected${length < points.length ? `, of which ${length} are shown` : ""}`;
-    const described = length ? await source.describe(some) : [];
-    if (state.selected === points) gallery.replaceChildren(...described.map(figure));
+    gallery.replaceChildren();
+    showMore(points);
+  }
+
+  async function showMore(points) {
+    const selected = `${points.length.toLocaleString("en")} selected`;
+    const next = points.slice(gallery.children.length, gallery.children.length + GALLERY);
+    [count.textContent, more.hidden] = [`${selected}. Waiting for the pictures…`, true];
+    const described = next.length ? await source.describe(next) : [];
+    if (state.selected !== points) return;
+    gallery.append(...described.map(figure));
+    more.hidden = gallery.children.length === points.length;
+    count.textContent = more.hidden ? selected : `${selected}, of which ${gallery.children.length} are shown`;
   }
 
   function lasso(points) {
@@ -409,7 +429,7 @@ export function showMap(root, data, source, state = {}) {
     element("style", {}, STYLE),
     bar,
     element("div", { className: "plot" }, plot.canvas, tip),
-    element("div", { className: "side" }, legend, count, gallery),
+    element("div", { className: "side" }, legend, count, gallery, more),
     element("small", {}, `${data.note} ${source.pick ? "Click a point to load its image. " : ""}${HELP}`),
   ];
   root.replaceChildren(element("div", { className: "devae-map" }, ...parts));

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['as_numbers', 'with_labels', 'folder_table']
 
-# %% ../../../nbs/data/labels/factors.ipynb #45b28845
+# %% ../../../nbs/data/labels/factors.ipynb #176fcf4a
 import posixpath
 import re
 import unicodedata
@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from ...core.errors import DevaeError, note
 from ...core.units import unit_word
 from ..dataset import Dataset, label_table, unique_titles
+from ..file_names import first_few
 from .matching import match_rows
 from .objects import match_objects
-from ..readers.folders import first_few
 
 # %% ../../../nbs/data/labels/factors.ipynb #3549cae8
 _MISSING = {"", "na", "n/a", "nan", "null", "<na>", "nat", "-", "?", "inf", "-inf", "infinity"}
@@ -115,21 +115,26 @@ def _text_classes(name: str, cells: list[str], present: list[str]) -> dict[str, 
         )
     return {cell: i for i, cell in enumerate(cell for key in sorted(spellings) for cell in spellings[key])}
 
-# %% ../../../nbs/data/labels/factors.ipynb #11b33cd8
+# %% ../../../nbs/data/labels/factors.ipynb #d8d75332
 def _binned(values: NDArray[np.float64]) -> NDArray[Any]:
     bins = int(np.clip(len(values) // 10, 2, 20))
     below = np.searchsorted(np.sort(values), values)
     return np.unique(below * bins // len(values), return_inverse=True)[1]
 
 
+def _distinct(column: pd.Series) -> tuple[NDArray[Any], list[str], list[str], list[str]]:
+    "Each row's place among the distinct cells; those in lower case, and tidied; and the non-missing ones."
+    places, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
+    cells = list(map(_tidy, distinct))
+    folded = [cell.casefold() for cell in cells]
+    return places, folded, cells, sorted(x for x in set(folded) - _MISSING if not _SHEET_ERROR.fullmatch(x))
+
+
 def _as_classes(
     name: str, column: pd.Series, semicolons: bool = False, is_measurement: bool = False
 ) -> tuple[NDArray[np.int64], bool, NDArray[np.float64]]:
     "The class of each row, whether the column is an identifier, and each row's value if they have an order."
-    places, distinct = pd.factorize(column.astype(str).where(column.notna(), ""))
-    cells = list(map(_tidy, distinct))
-    folded = [cell.casefold() for cell in cells]
-    present = sorted(cell for cell in set(folded) - _MISSING if not _SHEET_ERROR.fullmatch(cell))
+    places, folded, cells, present = _distinct(column)
     if (numbers := None if _are_ids(name, present) else _numbers(name, present, semicolons)) is None:
         meaning = _text_classes(name, cells, present)
     else:
@@ -182,19 +187,15 @@ def _with_decimal_commas(cells: pd.Series, values: NDArray[np.float64]) -> NDArr
     again = np.array([_number(str(cell).strip().casefold(), ",", ".") for cell in cells])
     return again if np.array_equal(np.isnan(again), np.isnan(values)) else values
 
-# %% ../../../nbs/data/labels/factors.ipynb #58804bbe
+# %% ../../../nbs/data/labels/factors.ipynb #82d80163
 def as_numbers(name: str, cells: pd.Series, table: pd.DataFrame) -> NDArray[np.float64] | None:
     "The values of a column of `table` that holds text, with NaN for missing ones; None if it is not numbers."
     semicolons = table.attrs.get("delimiter") == ";"
     with suppress(ValueError, TypeError):  # a plain column of a large table is quick to read
         return cells.to_numpy(object).astype(np.float64)
-    places, distinct = pd.factorize(cells.astype(str).where(cells.notna(), ""))
-    folded = [_tidy(cell).casefold() for cell in distinct]
-    present = [cell for cell in set(folded) - _MISSING if not _SHEET_ERROR.fullmatch(cell)]
-    if (numbers := _numbers(name, sorted(present), semicolons)) is None:
-        return None
-    meaning = dict(zip(sorted(present), numbers, strict=True))
-    return np.array([meaning.get(cell, np.nan) for cell in folded])[places]
+    places, folded, _, present = _distinct(cells)
+    numbers = _numbers(name, present, semicolons)
+    return None if numbers is None else pd.Series(numbers, present).reindex(folded).to_numpy()[places]
 
 
 def _titles(table: pd.DataFrame) -> list[str]:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['natural_key', 'in_image_order']
 
-# %% ../../../nbs/data/labels/indices.ipynb #3a70b25f
+# %% ../../../nbs/data/labels/indices.ipynb #b6998f51
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
-from ..readers.folders import first_few
+from ..file_names import report_unmatched
 
 # %% ../../../nbs/data/labels/indices.ipynb #0199a69f
 _INDEX = re.compile(r"((image|img|frame|row)[\W_]?)?(index|idx)", re.IGNORECASE)
@@ -35,7 +35,7 @@ def _positions(cells: Iterable[Any]) -> NDArray[np.int64] | None:
 def _is_index(title: Any, cells: Any) -> bool:
     return bool(_INDEX.fullmatch(str(title).strip()) or re.fullmatch(r".+\.\w+#\d+", str(next(iter(cells)))))
 
-# %% ../../../nbs/data/labels/indices.ipynb #e365110d
+# %% ../../../nbs/data/labels/indices.ipynb #78874fbd
 def _reordered(table: pd.DataFrame, title: str, cells: Any, count: int) -> pd.DataFrame | None:
     "`table` with a row for each of `count` images; None if the `cells` are not their positions."
     numbered = np.array([bool(re.search(r"\d", str(cell))) for cell in cells])
@@ -46,12 +46,9 @@ def _reordered(table: pd.DataFrame, title: str, cells: Any, count: int) -> pd.Da
         return None
     if not np.array_equal(numbers - first, np.arange(count)):
         note(f"The rows of the labels are put in the order of {title}, counted from {first}.")
-    if others := [str(cell) or "(no index)" for cell in cells[~numbered]]:
-        note(f"{len(others):,} row(s) of the labels name no image, and are left out: {first_few(others)}")
-    if lacking := np.setdiff1d(np.arange(count), numbers - first).tolist():
-        listed = first_few([str(position + first) for position in lacking[:6]])
-        note(f"{len(lacking):,} image(s) have no row in the labels, and are not scored: {listed}")
-        table = table.astype(object)
+    lacking = list(map(str, np.setdiff1d(np.arange(count) + first, numbers)))
+    report_unmatched("image", [str(cell) or "(no index)" for cell in cells[~numbered]], lacking)
+    table = table.astype(object) if lacking else table
     return table[numbered].set_axis(numbers - first).reindex(range(count))
 
 # %% ../../../nbs/data/labels/indices.ipynb #5cf3e8c4

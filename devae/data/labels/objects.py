@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['Columns', 'Key', 'match_objects']
 
-# %% ../../../nbs/data/labels/objects.ipynb #da4d0521
+# %% ../../../nbs/data/labels/objects.ipynb #d37899d9
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -18,10 +17,10 @@ from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
 from ..dataset import Dataset, Objects
+from ..file_names import file_finder, first_few, report_unmatched
 from .indices import in_image_order, natural_key
-from .matching import by_name, file_finder, framed_cells
+from .matching import by_name, framed_cells
 from .plate_maps import match_groups
-from ..readers.folders import first_few
 
 # %% ../../../nbs/data/labels/objects.ipynb #0563b57b
 Columns = dict[int, list[str]]  # the cells of each column as text, by position
@@ -179,7 +178,7 @@ def _keys(
     pairs = zip(fields or [0] * len(columns[place]), columns[place], strict=True)
     return [*used, place], [(field, _whole(cell) or 0) for field, cell in pairs], by_position
 
-# %% ../../../nbs/data/labels/objects.ipynb #f8cced1f
+# %% ../../../nbs/data/labels/objects.ipynb #2d43adae
 def _rows(
     keys: list[Key], titles: list[str], values: pd.DataFrame, data: Dataset, strict: bool
 ) -> NDArray[np.int64]:
@@ -208,15 +207,9 @@ def _rows(
             f"The labels name {first_few(unmatched)}, but the objects are {first_few(data.names)}.{counting} "
             "Pass the table that was measured on these masks."
         )
-    if unmatched:
-        note(
-            f"{len(unmatched):,} row(s) of the labels name no object, and are left out: "
-            f"{first_few(unmatched)}"
-        )
-    if lacking := [name for name, key in zip(data.names, wanted, strict=True) if key not in row_of]:
-        note(
-            f"{len(lacking):,} object(s) have no row in the labels, and are not scored: {first_few(lacking)}"
-        )
+    report_unmatched(
+        "object", unmatched, [x for x, key in zip(data.names, wanted, strict=True) if key not in row_of]
+    )
     return np.array([row_of.get(key, -1) for key in wanted], np.int64)
 
 # %% ../../../nbs/data/labels/objects.ipynb #61e739f9

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Key', 'match_groups']
 
-# %% ../../../nbs/data/labels/plate_maps.ipynb #9e2f4200
+# %% ../../../nbs/data/labels/plate_maps.ipynb #b971f764
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ import pandas as pd
 from ...core.errors import DevaeError, note
 from ...core.units import as_well, unit_word, wells_in
 from ..dataset import file_of
-from ..readers.folders import first_few
+from ..file_names import first_few, report_unmatched
 
 # %% ../../../nbs/data/labels/plate_maps.ipynb #f2e95855
 Key = tuple[list[str | None], list[str | None]]  # its value in each row, and for each file
@@ -79,7 +79,7 @@ def _keys(table: pd.DataFrame, files: Sequence[str]) -> dict[str, Key]:
             keys[str(title)] = key
     return keys
 
-# %% ../../../nbs/data/labels/plate_maps.ipynb #2fc9b9d6
+# %% ../../../nbs/data/labels/plate_maps.ipynb #3043fd26
 def match_groups(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame | None:
     "The row of `table` for each of the images `names` (empty if it has none); None if it is not by groups."
     places, files = pd.factorize(pd.Index(list(map(file_of, names))))
@@ -102,6 +102,5 @@ def match_groups(table: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame | No
             f"No row of the labels has the {' and '.join(keys)} of {first_few(list(files))}. Make them agree."
         )
     note(f"The labels join the files by their {' and '.join(keys)}, in {len(set(rows) - {-1}):,} groups.")
-    if len(lacking := files[rows < 0]):
-        note(f"{len(lacking):,} file(s) have no row in the labels: {first_few(list(lacking))}")
+    report_unmatched("file", [], list(files[rows < 0]))
     return table.astype(object).reindex(rows[places])

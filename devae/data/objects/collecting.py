@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_objects']
 
-# %% ../../../nbs/data/objects/collecting.ipynb #7c41646e
+# %% ../../../nbs/data/objects/collecting.ipynb #0eb6235f
 import warnings
 import zlib
 from collections import Counter
@@ -23,12 +23,12 @@ from ...core.errors import DevaeError, note
 from ...core.imaging import Imaging, shared_by
 from ..cache import Metadata, Output, cached_rows, room_in, uncached_rows, write_rows
 from ..dataset import AsRead, Dataset, Objects, Rows
+from ..file_names import first_few
 from .crops import background, cut, fit_window, regions
 from .fields import PLAIN_PLANES, Pair, Stored, frames_of, open_pairs
 from .numbering import Numbering, numbering_of
 from ..preparation import PreparationOptions, prepare
 from ..readers.decoding import ValueRange, common_format
-from ..readers.folders import first_few
 from ..readers.images import depth_of
 
 # %% ../../../nbs/data/objects/collecting.ipynb #2d997eb4
@@ -66,20 +66,20 @@ class _Survey:
             self.split += not is_binary and region.number != stored[region.box][region.inside][0]
         self.fields.append(names)
 
-# %% ../../../nbs/data/objects/collecting.ipynb #3101a460
+# %% ../../../nbs/data/objects/collecting.ipynb #9fd819b0
 def _survey(pairs: Sequence[Pair], options: PreparationOptions, numbering: Numbering) -> _Survey:
+    def name(item: str, frame: int, count: int) -> str:
+        if item.isdigit() or (count > 1 and len(pairs) == 1):
+            return str(len(found.fields))
+        return f"{item}#{frame}" if count > 1 else item
+
     found = _Survey()
     for pair in _progress(pairs, "Measuring objects"):
         with pair.opened(options) as (stacks, masks):
-            count, is_in_file = (
-                sum(stack.shape[0] for stack in stacks),
-                len(pairs) > 1 and not pair.name.isdigit(),
-            )
+            count = sum(stack.shape[0] for stack in stacks)
             for frame, stored in enumerate(masks):
-                names = [f"{name}#{frame}" * (count > 1) or name for name in (pair.name, pair.mask_name)]
-                if (count > 1 and not is_in_file) or pair.name.isdigit():
-                    names = [str(len(found.fields)) if count > 1 or x.isdigit() else x for x in names]
-                found.add((names[0], names[1]), stored, numbering)
+                image, mask = (name(each, frame, count) for each in (pair.name, pair.mask_name))
+                found.add((image, mask), stored, numbering)
             for stack in stacks:
                 found.formats[stack.shape[1], depth_of(stack)] += stack.shape[0]
                 found.imaging.add(stack.display.imaging)
@@ -159,7 +159,7 @@ def _cut_all(
         "areas": found.areas * bool(found.binary),
     }  # fmt: skip
 
-# %% ../../../nbs/data/objects/collecting.ipynb #c9fd1b11
+# %% ../../../nbs/data/objects/collecting.ipynb #b4e1018d
 def read_objects(
     images: Any,
     masks: Any,
@@ -199,8 +199,9 @@ def read_objects(
         sheet,
         tuple(facts["areas"]),
     )
+    layouts = {f"crops, {pixels.rows.dtype.name}": len(names)}
     return Dataset(
         pixels, "objects", options=options, names=names, window=sides[0], objects=objects,
-        as_read=AsRead({f"crops, {pixels.rows.dtype.name}": len(names)}, sides, sides, facts["planes"], facts["mixed_depths"]),
+        as_read=AsRead(layouts, sides, sides, facts["planes"], facts["mixed_depths"]),
         imaging=Imaging(*facts["imaging"]).for_channels(pixels.shape[0]),
     )  # fmt: skip

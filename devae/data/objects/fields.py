@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PLAIN_PLANES', 'Pair', 'frames_of', 'Stored', 'open_pairs']
 
-# %% ../../../nbs/data/objects/fields.ipynb #ec08cf26
+# %% ../../../nbs/data/objects/fields.ipynb #9fe06a84
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from PIL import ExifTags, Image

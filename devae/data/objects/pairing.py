@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['named_like_masks', 'without_by_products', 'candidates', 'pair_names']
 
-# %% ../../../nbs/data/objects/pairing.ipynb #5bec87d6
+# %% ../../../nbs/data/objects/pairing.ipynb #e0164c01
 import posixpath
 import re
 import unicodedata
@@ -13,8 +13,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 from ...core.errors import DevaeError
+from ..file_names import first_few
 from ..readers.companions import MASK, beginnings, companions, is_by_product, loose_stem, stem
-from ..readers.folders import first_few
 
 # %% ../../../nbs/data/objects/pairing.ipynb #2a27eb1b
 def named_like_masks(names: Sequence[str]) -> list[str]:

@@ -112,7 +112,7 @@ def _four_axes(array: DeclaredArray, channels: int | None) -> Reading:
         )
     return Reading(axes)
 
-# %% ../../../nbs/data/readers/axes.ipynb #c9615ee6
+# %% ../../../nbs/data/readers/axes.ipynb #9b313bd3
 def _from_shape(array: DeclaredArray, sides: tuple[int, int], channels: int | None) -> Reading:
     shape, flattened = array.shape, "If each row is a flattened image, reshape the array to (N, H, W)."
     if len(shape) == 2 and min(shape) >= 8 and max(shape) <= 4 * min(shape):
@@ -120,7 +120,8 @@ def _from_shape(array: DeclaredArray, sides: tuple[int, int], channels: int | No
         if side < 8 or side**2 != shape[1] or shape[0] == shape[1] or channels:
             return Reading("YX")
         raise DevaeError(
-            f"An array of shape {shape} may be a table. {flattened} If it is one image, pass axes='YX'."
+            f"An array of shape {shape} may be a table. {flattened} If it has features, "
+            "pass the images as data, and it as features. If it is one image, pass axes='YX'."
         )
     if len(shape) == 3:
         return _three_axes(array, sides, channels)

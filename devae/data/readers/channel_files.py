@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Pairing', 'pair_files', 'common_name', 'possible_channels', 'join_channels']
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #c7de13c1
+# %% ../../../nbs/data/readers/channel_files.ipynb #95e68d17
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +19,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import DevaeError
 from ...core.imaging import side_by_side
+from ..file_names import file_finder
 from .axes import Reading
 from .companions import RANDOM_ID
 from .images import Stack
@@ -101,24 +101,14 @@ def _by_name(names: Sequence[str], markers: Sequence[str]) -> Pairing:
             pairing.common[files[order[0]]] = common[files[order[0]]]
     return pairing
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #d9d43638
-def _endings(path: str) -> list[str]:
-    "`path` and its tails, the longest first."
-    parts = unicodedata.normalize("NFC", path.strip()).replace("\\", "/").split("/")
-    return ["/".join(parts[start:]) for start in range(len(parts))]
-
-
+# %% ../../../nbs/data/readers/channel_files.ipynb #b3c7e3ec
 def _by_sheet(names: Sequence[str], columns: Sequence[str], sheet: pd.DataFrame) -> Pairing:
-    known = defaultdict(list)
-    for name in names:
-        for ending in {*_endings(name), *_endings(name.removesuffix(".gz").rpartition(".")[0])}:
-            known[ending].append(name)
+    find = file_finder(names)
 
     def file_of(path: str) -> str:
-        found = next((known[ending] for ending in _endings(path) if ending in known), [""])
-        if len(found) > 1:
+        if len(found := [names[i] for i in find(path)]) > 1:
             raise DevaeError(f"{path} in the sheet may be {found[0]} or {found[1]}. Write its folder too.")
-        return found[0]
+        return found[0] if found else ""
 
     def paths(column: str) -> list[str]:
         folder = column.replace("FileName", "PathName")
@@ -163,7 +153,7 @@ def common_name(name: str, channels: Sequence[str]) -> str:
     found = _matched([name], channels[0]) if is_pattern else _marked([name], channels)
     return next((rest for _, _, rest in found), name)
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #a7ebcabb
+# %% ../../../nbs/data/readers/channel_files.ipynb #8a4a5308
 _WORD = re.compile(r"[-_ ]?(?:(?i:channel)[-_ ]?\d+|[^\W\d_]+\d*|\d+)/?")
 _COUNTER = re.compile(r"[-_ ]?(\d+|(?i:[tzsfp]|img|image|frame|time|site|field|day)\d+)/?")
 
@@ -173,7 +163,7 @@ def possible_channels(names: Sequence[str]) -> Iterator[tuple[list[str], list[tu
     words = [_WORD.findall(RANDOM_ID.sub("", name).rpartition(".")[0]) for name in names]
     most = min(max(map(len, words), default=0), 16)
     for place in (*range(-1, -most - 1, -1), *range(most)):
-        usual = Counter(each[place] for each in words if -len(each) <= place < len(each)).most_common(9)
+        usual = Counter(each[place] for each in words if -len(each) <= place < len(each) > 1).most_common(9)
         marks = sorted(word for word, count in usual if 2 * count > usual[0][1])
         if 2 <= len(marks) <= 8 and not all(map(_COUNTER.fullmatch, marks)):
             pattern = re.compile("|".join(map(re.escape, marks)))

@@ -71,7 +71,7 @@ def companions(names: Sequence[str]) -> dict[str, dict[str, str]]:
 def is_by_product(kind: str) -> bool:
     return any(re.fullmatch(BY_PRODUCT, word) for word in kind.split())
 
-# %% ../../../nbs/data/readers/companions.ipynb #1375beff
+# %% ../../../nbs/data/readers/companions.ipynb #1ac7e5a8
 def _flat_levels(image: NDArray[Any] | None) -> float:
     is_flat = image is not None and (image[..., 1:] == image[..., :-1]).mean() > 0.7
     return len(np.unique(image)) if is_flat and image is not None else math.inf
@@ -79,7 +79,7 @@ def _flat_levels(image: NDArray[Any] | None) -> float:
 
 def not_specimens(names: Sequence[str], read: Callable[[str], NDArray[Any] | None]) -> dict[str, str]:
     "The masks and by-products among `names`, each with the reason. `read` gives a file's first image."
-    found = {}
+    found: dict[str, str] = {}
     for kind, files in companions(names).items():
         is_named = bool(re.fullmatch(rf"(({MASK}) ?)+", kind))
         if is_by_product(kind):

@@ -300,7 +300,7 @@ def decode_all(
     facts |= {"imaging": astuple(shared_by(found.imaging)), "oblong": oblong[True], "planes": found.planes}
     return metadata | facts | {"skipped": skipped, "passing": sorted(set(failed.passing))}
 
-# %% ../../../nbs/data/readers/decoding.ipynb #f4b320e5
+# %% ../../../nbs/data/readers/decoding.ipynb #3c1760fa
 def decoded_dataset(
     pixels: Rows, metadata: Metadata, title: str, names: Sequence[str], options: PreparationOptions
 ) -> Dataset:
@@ -317,10 +317,11 @@ def decoded_dataset(
         for name in names
         for image in ((f"{name}#{i}" for i in range(frames[name])) if name in frames else [name])
     )
+    doubts = metadata["planes"], metadata["mixed_depths"]
     return Dataset(
         pixels, title, options=options, names=tuple(name for name in each if name not in skipped),
         skipped=skipped, oblong=metadata["oblong"],
-        as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest), metadata["planes"], metadata["mixed_depths"]),
+        as_read=AsRead(dict(layouts), tuple(smallest), tuple(largest), *doubts),
         imaging=Imaging(*metadata["imaging"]).for_channels(pixels.shape[0]),
     )  # fmt: skip
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from ..maps import Map
 
-# %% ../../../nbs/views/explorer/adapter.ipynb #ad7cd2d2
+# %% ../../../nbs/views/explorer/adapter.ipynb #724a7c75
 Found = tuple[Tensor, Sequence[str], str]  # real images, their captions, and a note on the search
 
 
@@ -37,7 +37,8 @@ class ModelAdapter(Protocol):
     covariates: Sequence[Mapping[str, Any]]  # each has a `name`, and `classes` or a `mean` and a `std`
     told: dict[str, Any]  # the covariates' values that `decode` uses; the explorer sets them
     labels: Sequence[str]  # those that can have a direction
-    limit: int  # how many images are searched and mapped at most; the explorer sets it
+    limit: int  # how many images are mapped at most; the explorer sets it
+    searches_all: bool  # if not, the searches too take `limit` images
 
     def encode(self, image: Tensor) -> Tensor:
         "The code of one image (C, H, W)."
@@ -64,6 +65,9 @@ class ModelAdapter(Protocol):
     def read_upload(self, name: str, content: bytes) -> Tensor:
         "The image in an uploaded file, preprocessed like the training images."
 
+    def find(self, text: str) -> tuple[int, str]:
+        "The number and the name of the image that `text` names, or else numbers."
+
     def image(self, number: int) -> Tensor:
         "One of the data set's `count` images."
 
@@ -85,8 +89,8 @@ class ModelAdapter(Protocol):
     def map(self) -> Map:
         "The map of up to `limit` images."
 
-    def titles(self) -> Sequence[str]:
-        "For each latent, the name that the user gave it, or else its best factor, or else ''."
+    def captions(self) -> list[str]:
+        "For each latent, its identifier and the name that the user gave it, or else its best factor."
 
     def rename(self, latent: int, name: str) -> str:
         "Name `latent`, and return a message that says where the name is stored."

@@ -5,30 +5,31 @@
 # %% auto #0
 __all__ = ['SIDE', 'Panel']
 
-# %% ../../../nbs/views/explorer/panel.ipynb #0e7fc4e3
-from collections.abc import Callable, Mapping, Sequence
+# %% ../../../nbs/views/explorer/panel.ipynb #76e5e014
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import ipywidgets as widgets
-import torch
-from torch import Tensor
 
 from ..canvas import png
-from .adapter import ModelAdapter
-from .inputs import as_html
+from .inputs import Slider, as_html
 from .sliders import Sliders, wrapping_row
+from .state import State
 
-# %% ../../../nbs/views/explorer/panel.ipynb #bd68061c
-def _covariate_control(covariate: Mapping[str, Any], changed: Callable[[str, Any], None]) -> Any:
+# %% ../../../nbs/views/explorer/panel.ipynb #917814c7
+def _covariate_control(covariate: Mapping[str, Any], state: State) -> Any:
+    def tell(value: Any, dragging: bool = False) -> None:
+        state.adapter.told[covariate["name"]] = value
+        state.set(dragging=dragging)
+
+    control: Any
     if "classes" in covariate:
         control = widgets.Dropdown(options=covariate["classes"], layout={"width": "9em"})
+        control.observe(lambda change: tell(change.new), "value")
     else:
         mean, std = covariate["mean"], covariate["std"]
-        control = widgets.FloatSlider(
-            mean, min=mean - 3 * std, max=mean + 3 * std, step=std / 20, readout_format=".3g",
-            layout={"width": "15em"},
-        )  # fmt: skip
-    control.observe(lambda change: changed(covariate["name"], change.new), "value")
+        control = Slider(tell, (mean - 3 * std, mean + 3 * std), layout={"width": "15em"})
+        state.displays.append(lambda: control.show(state.adapter.told.get(covariate["name"], mean)))
     return widgets.HBox([widgets.HTML(as_html(covariate["name"])), control])
 
 # %% ../../../nbs/views/explorer/panel.ipynb #4e4283dd
@@ -42,26 +43,35 @@ def _captioned(picture: Any, caption: str, side: int, shape: Sequence[int]) -> A
     label = widgets.HTML(f'<div style="line-height: 1.3">{caption}</div>')
     return widgets.VBox([picture, label], layout={"margin": "2px", "flex": "none"})
 
-# %% ../../../nbs/views/explorer/panel.ipynb #f0ce61d8
-class Panel:
-    "Shows what a model decodes from `code`, which starts as the code of an original image."
+# %% ../../../nbs/views/explorer/panel.ipynb #2226bd22
+def _about_spaces(state: State) -> str:
+    adapter, code = state.adapter, state.start[None]
+    if (
+        adapter.spaces == 1
+        or (adapter.decode(code, adapter.spaces - 1) - adapter.decode(code)).abs().max() > 0.02
+    ):
+        return ""
+    why = "they differ only in the learned latents, and here the pose or the given factors do the drawing"
+    return f'<small style="display: block; line-height: 1.3">The spaces look alike: {why}.</small>'
 
-    def __init__(self, adapter: ModelAdapter, compact: bool = False) -> None:
-        self.adapter, self.start = adapter, torch.zeros(len(adapter.kl))
-        self.held: dict[int, float] = {}  # the user's value of the latent that is being animated
-        self.on_move: Callable[[int], None] = lambda latent: None
-        self.decoded, self.original = widgets.Image(format="png"), widgets.Image(format="png")
-        self.sliders = Sliders(adapter, self._moved, compact)
-        self.sliders.update_titles()
+
+class Panel:
+    "Shows what a model decodes from the code of `state`."
+
+    def __init__(self, state: State, compact: bool = False) -> None:
+        self.state, adapter = state, state.adapter
+        self.decoded, self.original, self.real = (widgets.Image(format="png") for _ in range(3))
+        state.displays.append(self.display)  # before the strips, which take longer
+        self.sliders = Sliders(state, compact)
         self.space = widgets.ToggleButtons(
             options=[(f"Space {space}", space) for space in range(adapter.spaces)],
             style={"button_width": "auto"}, layout={"display": None if adapter.spaces > 1 else "none"},
         )  # fmt: skip
-        self.space.observe(lambda change: self.set_code(self.settled), "value")
-        self.covariates = [_covariate_control(each, self._tell) for each in adapter.covariates]
-        shape = adapter.examples[0].shape[1:]
+        self.space.observe(lambda change: state.set(space=change.new), "value")
+        self.remark = widgets.HTML(_about_spaces(state))
+        self.covariates = [_covariate_control(each, state) for each in adapter.covariates]
+        shape = state.original.shape[1:]
         self.height = SIDE * shape[0] // max(shape)  # of the decoded picture
-        self.real = widgets.Image(format="png")
         shown = {"The nearest real image": self.real if adapter.has_decoder else self.decoded}
         if adapter.has_decoder:
             shown = (shown if adapter.shows_ends else {}) | {"Decoded by the model": self.decoded}
@@ -72,47 +82,9 @@ class Panel:
             align="flex-end",
         )
 
-    @property
-    def code(self) -> Tensor:
-        return torch.tensor(self.sliders.code)
-
-    @property
-    def settled(self) -> Tensor:
-        "The code as the user has set it, whatever an animation is showing."
-        return torch.tensor([self.held.get(latent, value) for latent, value in enumerate(self.sliders.code)])
-
-    def _moved(self, latent: int) -> None:
-        self._decode()
-        self.on_move(latent)
-
-    def _decode(self) -> None:
-        self.decoded.value = png(
-            self.adapter.merged(self.adapter.decode(self.code[None], self.space.value)), self.height
-        )
-        if self.adapter.shows_ends and self.adapter.has_decoder:
-            self.real.value = png(self.adapter.merged(self.adapter.real(self.code[None])), self.height)
-
-    def _tell(self, name: str, value: Any) -> None:
-        self.adapter.told[name] = value
-        self.set_code(self.settled)
-
-    def swing(self, latent: int, value: float) -> None:
-        "Show `latent` at `value`, until `set_code` is called."
-        self.held.setdefault(latent, self.sliders.code[latent])
-        self.sliders.code[latent] = value
-        if latent in self.sliders.rows:
-            self.sliders.rows[latent].show(value)
-        self._decode()
-
-    def set_code(self, code: Tensor, strips: bool = True) -> None:
-        self.held.clear()
-        self.sliders.show(code)
-        self._decode()
-        if strips:
-            self.sliders.update_strips(self.space.value)
-
-    def set_original(self, image: Tensor, code: Tensor | None = None) -> None:
-        "Make `image` the original. If it was decoded from a `code`, start from that; otherwise encode it."
-        self.start = self.adapter.start = self.adapter.encode(image) if code is None else code
-        self.original.value = png(self.adapter.merged(image[None]), 128)
-        self.set_code(self.start)
+    def display(self) -> None:
+        state, adapter, code = self.state, self.state.adapter, self.state.shown[None]
+        self.decoded.value = png(adapter.merged(adapter.decode(code, state.space)), self.height)
+        self.original.value = png(adapter.merged(state.original[None]), 128)
+        if adapter.shows_ends and adapter.has_decoder:
+            self.real.value = png(adapter.merged(adapter.real(code)), self.height)

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Searches', 'DirectionTools']
 
-# %% ../../../nbs/views/explorer/searches.ipynb #20839ce6
+# %% ../../../nbs/views/explorer/searches.ipynb #c52e381a
 from collections.abc import Callable
-from typing import Any
 
 import ipywidgets as widgets
 import torch
@@ -15,9 +14,9 @@ from torch import Tensor
 
 from ..canvas import data_uri, png
 from .adapter import Found
-from .inputs import Messages, as_html
-from .panel import Panel
+from .inputs import Messages, Slider, as_html
 from .sliders import wrapping_row
+from .state import State
 from .tools import LatentTools
 
 # %% ../../../nbs/views/explorer/searches.ipynb #ac1d5663
@@ -31,7 +30,7 @@ def _tile(image: Tensor, caption: str) -> str:
 def _gallery(heading: str, tiles: list[str]) -> str:
     return f'<b>{heading}</b><div style="display: flex; flex-wrap: wrap">{"".join(tiles)}</div>'
 
-# %% ../../../nbs/views/explorer/searches.ipynb #e74e4bae
+# %% ../../../nbs/views/explorer/searches.ipynb #fd0b58c1
 def _ends(tiles: list[str], name: str) -> str:
     halves = {"Lowest": tiles[: len(tiles) // 2], "Highest": tiles[len(tiles) // 2 :][::-1]}
     return "".join(_gallery(f"{end} on {name}", halves[end]) for end in halves)
@@ -54,12 +53,12 @@ class Searches:
         return list(map(_tile, self.adapter.merged(images), captions)), searched
 
     def _extremes(self) -> str:
-        tiles, searched = self._search(lambda: self.adapter.extremes(self.tools.chosen.value))
+        tiles, searched = self._search(lambda: self.adapter.extremes(self.tools.state.chosen))
         self.found.value = _ends(tiles, self.tools.identifier)
         return searched
 
     def _nearest(self) -> str:
-        tiles, searched = self._search(lambda: self.adapter.nearest(self.tools.panel.code))
+        tiles, searched = self._search(lambda: self.adapter.nearest(self.tools.state.shown))
         self.found.value = _gallery("Nearest to the sliders' code", tiles)
         return searched
 
@@ -68,36 +67,30 @@ class Searches:
         self.found.value = _gallery("Outliers, the most unusual first", tiles)
         return searched
 
-# %% ../../../nbs/views/explorer/searches.ipynb #b63f97b4
+# %% ../../../nbs/views/explorer/searches.ipynb #3579e664
 class DirectionTools:
     "A menu of labels, and for the chosen one a slider, its score, and the images at its ends."
 
-    def __init__(self, panel: Panel, messages: Messages) -> None:
-        self.panel, self.messages, self.found = panel, messages, widgets.HTML()
-        self.step, self.moved = torch.zeros(len(panel.adapter.kl)), 0.0
+    def __init__(self, state: State, messages: Messages) -> None:
+        self.state, self.messages, self.found = state, messages, widgets.HTML()
+        self.step = torch.zeros(len(state.code))
         self.menu = widgets.Dropdown(
-            options=[("Choose a label", None), *((x, x) for x in panel.adapter.labels)]
+            options=[("Choose a label", None), *((x, x) for x in state.adapter.labels)]
         )
-        self.slider = widgets.FloatSlider(min=-3, max=3, step=0.05, disabled=True, continuous_update=False)
+        self.slider = Slider(self._move, (-3, 3), disabled=True, layout={"width": "18em"})
         self.menu.observe(lambda change: messages.run(self._fit), "value")
-        self.slider.observe(self._move, "value")
+        state.displays.append(lambda: self.slider.show(state.along))
         self.widget = widgets.VBox([wrapping_row(self.menu, self.slider), self.found])
 
-    def reset(self) -> None:
-        "Put the slider back to 0, and leave the code as it is."
-        self.moved = self.slider.value = 0.0
-
     def _fit(self) -> None:
-        self.slider.value, self.slider.disabled, self.found.value = 0, True, ""
+        self._move(0)
+        self.slider.disabled, self.found.value, adapter = True, "", self.state.adapter
         if self.menu.value is not None:
             self.messages.say("Fitting the direction…")
-            self.step, (images, captions, score) = self.panel.adapter.direction(self.menu.value)
-            ends = _ends(
-                list(map(_tile, self.panel.adapter.merged(images), captions)), as_html(self.menu.value)
-            )
+            self.step, (images, captions, score) = adapter.direction(self.menu.value)
+            ends = _ends(list(map(_tile, adapter.merged(images), captions)), as_html(self.menu.value))
             self.slider.disabled, self.found.value = False, f"<p>{as_html(score)}</p>{ends}"
 
-    def _move(self, change: Any) -> None:
-        if distance := change.new - self.moved:
-            self.moved = change.new
-            self.panel.set_code(self.panel.settled + distance * self.step)
+    def _move(self, along: float, dragging: bool = False) -> None:
+        code = self.state.code + (along - self.state.along) * self.step
+        self.state.set(code=code, along=along, swing=None, dragging=dragging)

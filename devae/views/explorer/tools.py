@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['LatentTools', 'PairTools']
 
-# %% ../../../nbs/views/explorer/tools.ipynb #daf74f28
+# %% ../../../nbs/views/explorer/tools.ipynb #f374aab4
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -15,86 +14,75 @@ import ipywidgets as widgets
 import torch
 
 from ..canvas import SWING, gif, png
-from .inputs import Entry, Messages
+from .inputs import Entry, Messages, Slider
 from .panel import Panel
 from .sliders import wrapping_row
-from ..traversals import by_kl, captions, identifiers, stretched, traverse
+from ..traversals import by_kl, identifiers, stretched, traverse
 
-# %% ../../../nbs/views/explorer/tools.ipynb #072d6967
+# %% ../../../nbs/views/explorer/tools.ipynb #4902aa2d
 class LatentTools:
     "Animate, rename and save the chosen latent of `panel`."
 
     def __init__(self, panel: Panel, messages: Messages) -> None:
-        self.panel, self.adapter = panel, panel.adapter
-        self.on_rename: Callable[[], object] = lambda: None
-        self.chosen = widgets.Dropdown(options=self._options(), layout={"width": "9.5em"})
+        self.panel, self.state, self.adapter = panel, (state := panel.state), panel.state.adapter
+        self.chosen, self.is_showing = widgets.Dropdown(layout={"width": "9.5em"}), False
         self.play = widgets.Play(max=10**6, interval=90, show_repeat=False, layout={"width": "6.5em"})
         self.name = Entry("Rename it, then Enter", self._rename, messages, "12.5em")
-        panel.on_move = self._moved
-        self.chosen.observe(lambda change: self._put_back(), "value")
+        self.chosen.observe(
+            lambda change: None if self.is_showing else state.set(chosen=change.new, swing=None), "value"
+        )
         self.play.observe(self._animate, "value")
+        playing = "playing" if self.play.has_trait("playing") else "_playing"  # in version 7
+        self.play.observe(lambda change: state.set(playing=change.new), playing)
         save = messages.button("Save GIF", "Save its traversal as an animation", self._save_gif)
-        self.widget = wrapping_row(self.chosen, self.play, self.name, save, max_width="100%")
+        self.widget = wrapping_row(self.chosen, self.play, self.name, save)
+        state.displays.append(self.display)
 
-    def _options(self) -> list[tuple[str, int]]:
-        titles, active = captions(self.adapter.titles(), self.adapter.coordinates), self.adapter.active
-        order = sorted(by_kl(self.adapter.kl), key=lambda latent: not active[latent])
-        return [(titles[latent], latent) for latent in order]
+    def display(self) -> None:
+        order = sorted(by_kl(self.adapter.kl), key=lambda latent: not self.adapter.active[latent])
+        self.is_showing, options = True, tuple((self.state.titles[latent], latent) for latent in order)
+        if self.chosen.options != options:
+            self.chosen.options = options
+        self.chosen.value, self.is_showing = self.state.chosen, False
 
     @property
     def identifier(self) -> str:
-        return identifiers(len(self.adapter.kl), self.adapter.coordinates)[int(self.chosen.value)]
-
-    def _moved(self, latent: int) -> None:
-        if not getattr(self.play, "playing" if self.play.has_trait("playing") else "_playing"):  # version 7
-            self.panel.held.pop(latent, None)  # a move during a pause is the user's new value
-            self.chosen.value = latent
-
-    def _put_back(self) -> None:
-        if self.panel.held:
-            self.panel.set_code(self.panel.settled, strips=False)
+        return identifiers(len(self.adapter.kl), self.adapter.coordinates)[self.state.chosen]
 
     def _animate(self, change: Any) -> None:
-        if change.new:
-            latent, value = self.chosen.value, torch.tensor([2 * math.sin(change.new * math.pi / 14)])
-            self.panel.swing(latent, stretched(value, self.adapter.ends, [latent]).item())
-        else:  # the stop button
-            self._put_back()
+        value = torch.tensor([2 * math.sin(change.new * math.pi / 14)])
+        swing = stretched(value, self.adapter.ends, [self.state.chosen]).item()
+        self.state.set(swing=swing if change.new else None)  # the stop button sends 0
 
     def _rename(self, name: str) -> str:
-        latent = self.chosen.value
-        kept = self.adapter.rename(latent, name)
-        self.chosen.options, self.chosen.value = self._options(), latent
-        self.panel.sliders.update_titles()
-        self.on_rename()
+        kept = self.adapter.rename(self.state.chosen, name)
+        self.state.set(titles=self.adapter.captions())
         return kept
 
     def _save_gif(self) -> str:
-        decode = partial(self.adapter.decode, space=(space := self.panel.space.value))
-        values = stretched(SWING, self.adapter.ends, [self.chosen.value])
-        frames = traverse(decode, self.panel.code, [self.chosen.value], values)
-        return self.adapter.save_file(
-            f"space{space}-{self.identifier}.gif", gif(self.adapter.merged(frames), self.panel.height)
-        )
+        state, values = self.state, stretched(SWING, self.adapter.ends, [self.state.chosen])
+        frames = traverse(partial(self.adapter.decode, space=state.space), state.code, [state.chosen], values)
+        content = gif(self.adapter.merged(frames), self.panel.height)
+        return self.adapter.save_file(f"space{state.space}-{self.identifier}.gif", content)
 
-# %% ../../../nbs/views/explorer/tools.ipynb #cab13a6b
+# %% ../../../nbs/views/explorer/tools.ipynb #4399a96b
 class PairTools:
     "Mix the image of `panel` with a second image."
 
-    def __init__(self, panel: Panel, chosen: Any, messages: Messages) -> None:
-        self.panel, self.chosen = panel, chosen
-        second = panel.adapter.examples[-1]
-        self.second = panel.adapter.encode(second)
+    def __init__(self, panel: Panel, messages: Messages) -> None:
+        self.panel, self.state, adapter = panel, panel.state, panel.state.adapter
+        self.second = adapter.encode(second := adapter.examples[-1])
         # Each latent is blended from its value in `first`, which it has up to its weight in `since`.
         self.first, self.since, self.blended = torch.zeros(3, len(self.second))
         self.picture = widgets.Image(
-            value=png(panel.adapter.merged(second[None]), 128),
+            value=png(adapter.merged(second[None]), 128),
             format="png",
             layout={"height": "48px", "max_width": "96px", "object_fit": "contain"},
         )
-        self.blend = widgets.FloatSlider(max=1, step=0.02, description="Blend", readout_format=".0%")
-        self.blend.style.description_width, self.blend.layout.width = "auto", "18em"
-        self.blend.observe(self._blend, "value")
+        self.blend = Slider(
+            self._blend, (0, 1), step=0.02, description="Blend", unit="%", layout={"width": "18em"}
+        )
+        self.state.displays.append(lambda: self.blend.show(self.state.blend))
         buttons = [
             messages.button(
                 "Copy chosen latent", "Give the chosen latent the second image's value", self._copy_latent
@@ -103,21 +91,24 @@ class PairTools:
         ]
         self.widget = wrapping_row(widgets.Label("Second image"), self.picture, self.blend, *buttons)
 
-    def _blend(self, change: Any) -> None:
-        code, end = self.panel.settled, self.second.clone()
-        edited = (code != self.blended) | (change.old == 0)
-        self.first, self.since = code.where(edited, self.first), self.since.masked_fill(edited, change.old)
-        if "angle" in (names := identifiers(len(end), self.panel.adapter.coordinates)):
+    def _blend(self, weight: float, dragging: bool) -> None:
+        code, before, end, weight = (
+            self.state.code,
+            self.state.blend,
+            self.second.clone(),
+            min(max(weight, 0), 1),
+        )
+        edited = (code != self.blended) | (before == 0)
+        self.first, self.since = code.where(edited, self.first), self.since.masked_fill(edited, before)
+        if "angle" in (names := identifiers(len(end), self.state.adapter.coordinates)):
             at = names.index("angle")  # turn the short way round
             end[at] = self.first[at] + math.remainder(end[at] - self.first[at], 2 * math.pi)
-        weights = (change.new - self.since).clamp(min=0) / (1 - self.since).clamp(min=1e-6)
+        weights = (weight - self.since).clamp(min=0) / (1 - self.since).clamp(min=1e-6)
         self.blended = self.first.lerp(end, weights)
-        self.panel.set_code(self.blended, strips=False)
+        self.state.set(code=self.blended, blend=weight, swing=None, dragging=dragging)
 
     def _copy_latent(self) -> None:
-        code = self.panel.settled
-        code[self.chosen.value] = self.second[self.chosen.value]
-        self.panel.set_code(code)
+        self.state.move(self.state.chosen, float(self.second[self.state.chosen]))
 
     def _replace(self) -> None:
-        self.second, self.picture.value = self.panel.code, self.panel.decoded.value
+        self.second, self.picture.value = self.state.shown, self.panel.decoded.value

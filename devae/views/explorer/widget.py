@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Column', 'ExplorerBox', 'Explorer']
 
-# %% ../../../nbs/views/explorer/widget.ipynb #c03100d2
+# %% ../../../nbs/views/explorer/widget.ipynb #be166771
 from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import Any
@@ -15,18 +15,18 @@ import torch
 import traitlets
 from torch import Tensor
 
-from ...core.checks import whole
 from .adapter import ModelAdapter
 from .inputs import Entry, Messages, Upload, as_html
 from .map_view import MapView
 from .panel import Panel
 from .searches import DirectionTools, Searches
 from .sliders import wrapping_row
+from .state import State
 from .tools import LatentTools, PairTools
 
-# %% ../../../nbs/views/explorer/widget.ipynb #8cbe0f70
+# %% ../../../nbs/views/explorer/widget.ipynb #3d32798c
 def _main_parts(panel: Panel, tools: LatentTools, reset: Any) -> list[Any]:
-    controls = [tools.widget, panel.space, reset, *panel.covariates]
+    controls = [tools.widget, panel.space, reset, *panel.covariates, panel.remark]
     if panel.sliders.compact:
         tools.widget.layout.flex, panel.sliders.widget.layout.flex = "0 1 auto", "none"
         beside = wrapping_row(*controls, flex="1 1 14em", min_width="0")
@@ -48,7 +48,7 @@ def _limit_menu(adapter: ModelAdapter) -> Any:
     display = None if adapter.count > adapter.limit else "none"
     return widgets.Dropdown(options=options, layout={"width": "13em", "display": display})
 
-# %% ../../../nbs/views/explorer/widget.ipynb #a36b846e
+# %% ../../../nbs/views/explorer/widget.ipynb #a0564392
 class Column:
     "One model's panel and tools. `pick` and `select` hear from its map."
 
@@ -59,16 +59,17 @@ class Column:
         pick: Callable[[Tensor], None],
         select: Callable[[list[Any]], None],
     ) -> None:
-        self.adapter, self.panel, self.messages = adapter, Panel(adapter, compact), Messages()
+        self.adapter, self.state, self.messages = adapter, State.of(adapter), Messages()
+        self.panel, self.titles = Panel(self.state, compact), self.state.titles  # those that the map has
         self.messages.say(adapter.remark)
         self.tools = LatentTools(self.panel, self.messages)
-        self.pair = PairTools(self.panel, self.tools.chosen, self.messages)
+        self.pair = PairTools(self.panel, self.messages)
         self.map, self.limit = MapView(adapter, self.messages, pick, select), _limit_menu(adapter)
-        self.direction = DirectionTools(self.panel, self.messages)
+        self.direction = DirectionTools(self.state, self.messages)
         self.tabs = self._tabs()
         self.tabs.observe(self._update_map, "selected_index")
         self.limit.observe(self._update_map, "value")
-        self.tools.on_rename = self._update_map
+        self.state.displays.append(self._follow_titles)
         reset = self.messages.button("Reset", "Return to the original image's code", self._reset)
         parts = [
             _heading(adapter),
@@ -80,7 +81,7 @@ class Column:
 
     def _tabs(self) -> Any:
         searches, button = Searches(self.tools, self.messages), self.messages.button
-        searches.buttons.children += (self.limit,)
+        searches.buttons.children += (self.limit,) * (not self.adapter.searches_all)
         pages = {
             "Real images": widgets.VBox([searches.buttons, searches.found]),
             "Map": widgets.VBox([self.map.widget, self.limit]),
@@ -103,18 +104,16 @@ class Column:
         if self.tabs.selected_index == 1:
             self.messages.run(self.map.refresh)
 
+    def _follow_titles(self) -> None:
+        if self.titles != self.state.titles:
+            self.titles = self.state.titles
+            self._update_map()
+
     def _reset(self) -> None:
-        self.pair.blend.value = 0
-        self.direction.reset()
-        self.panel.set_code(self.panel.start)
+        self.state.load(self.state.original, self.state.start)
 
     def _save(self) -> str:
-        return self.adapter.save_file(f"space{self.panel.space.value}.png", bytes(self.panel.decoded.value))
-
-    def set_original(self, image: Tensor, code: Tensor | None = None) -> None:
-        self.pair.blend.value = 0
-        self.direction.reset()
-        self.panel.set_original(image, code)
+        return self.adapter.save_file(f"space{self.state.space}.png", bytes(self.panel.decoded.value))
 
 # %% ../../../nbs/views/explorer/widget.ipynb #89388cb7
 class ExplorerBox(widgets.VBox):  # type: ignore[misc]
@@ -125,7 +124,7 @@ class ExplorerBox(widgets.VBox):  # type: ignore[misc]
 
     selection: Any = traitlets.List()
 
-# %% ../../../nbs/views/explorer/widget.ipynb #e31934c1
+# %% ../../../nbs/views/explorer/widget.ipynb #e1741f07
 class Explorer:
     "Builds `widget`, which shows the models of `adapters` on one image."
 
@@ -139,7 +138,7 @@ class Explorer:
             ),
             self.messages.button("Random sample", "Start from a sample of the prior", self._sample),
             Upload(self._uploaded, self.messages),
-            Entry("Image number, then Enter", self._numbered, self.messages, "15em"),
+            Entry("Image name or number, Enter", self._named, self.messages, "16em"),
         )
         columns = wrapping_row(*(column.widget for column in self.columns), align="flex-start")
         self.widget.add_class("devae-explorer").children = [self.bar, self.messages.widget, columns]
@@ -147,7 +146,8 @@ class Explorer:
 
     def _column(self, adapter: ModelAdapter) -> Column:
         def pick(image: Tensor) -> None:
-            self.messages.run(lambda: self.set_original(image, source=adapter))
+            self.set_original(image, source=adapter)
+            self.messages.say("")
 
         return Column(
             adapter, len(self.adapters) > 1, pick, lambda names: self.widget.set_trait("selection", names)
@@ -162,17 +162,17 @@ class Explorer:
 
     def _show(self, images: Sequence[Tensor], first_code: Tensor | None = None) -> None:
         for column, image in zip(self.columns, images, strict=True):
-            column.set_original(image, first_code if column is self.columns[0] else None)
+            column.state.load(image, first_code if column is self.columns[0] else None)
 
     def _sample(self) -> None:
         code = self.adapters[0].sample_prior(1, self.noise)[0]
         self.set_original(self.adapters[0].decode(code[None])[0], code)
 
-    def _numbered(self, text: str) -> str:
-        first = self.adapters[0]
-        number = whole("An image's number", text.replace(",", ""), least=0, most=first.count - 1)
-        self.set_original(first.image(number))
-        return f"The sliders show image {number:,}."
+    def _named(self, text: str) -> str:
+        number, name = self.adapters[0].find(text)
+        self.set_original(self.adapters[0].image(number))
+        return f"The sliders show image {name}."
 
-    def _uploaded(self, name: str, content: bytes) -> None:
+    def _uploaded(self, name: str, content: bytes) -> str:
         self._show([adapter.read_upload(name, content) for adapter in self.adapters])
+        return f"The sliders show {name}."
