@@ -1,5 +1,7 @@
 """A stand-in for Apple's MPS. It computes on the CPU, and raises where that device would."""
 
+# ruff: noqa: SLF001 (torch has no public way to wrap a tensor)
+
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -86,7 +88,7 @@ def _run(operator: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     result = operator(*plain, **named | ({"device": torch.device("cpu")} if target == DEVICE else {}))
     if target not in (None, DEVICE) or result is None:
         return result
-    if operator._schema.is_mutable and not isinstance(kwargs.get("out", args[0]), OnDevice):  # noqa: SLF001
+    if operator._schema.is_mutable and not isinstance(kwargs.get("out", args[0]), OnDevice):
         return result
     return return_and_correct_aliasing(operator, args, kwargs, tree_map_only(Tensor, OnDevice, result))
 

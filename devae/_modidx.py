@@ -2723,6 +2723,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'devae.run.trained': { 'devae.run.trained.Run': ('run/trained.html#run', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.__init__': ('run/trained.html#run.__init__', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.__repr__': ('run/trained.html#run.__repr__', 'devae/run/trained.py'),
+                                   'devae.run.trained.Run._own_data': ('run/trained.html#run._own_data', 'devae/run/trained.py'),
                                    'devae.run.trained.Run._repr_html_': ('run/trained.html#run._repr_html_', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.active_latents': ('run/trained.html#run.active_latents', 'devae/run/trained.py'),
                                    'devae.run.trained.Run.aligned': ('run/trained.html#run.aligned', 'devae/run/trained.py'),

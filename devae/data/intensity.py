@@ -186,7 +186,7 @@ def normalised(
         return _with_stored_range(plain, fitted, tensors)
     return plain if pixels.white is None or as_trained else _with_white_levels(plain, fitted, tensors)
 
-# %% ../../nbs/data/intensity.ipynb #45037c92
+# %% ../../nbs/data/intensity.ipynb #fa3585a7
 def _is_too_dark(seen: Clipping, fitted: FittedPreparation, depth: str) -> bool:
     is_other = fitted.depth not in (depth, "")
     # A run of an earlier release does not say how bright its images were.
@@ -210,7 +210,8 @@ def check_units(seen: Clipping, fitted: FittedPreparation, depth: str) -> None:
         units = f"{min(fitted.low):.4g} to {max(fitted.high):.4g}" if fitted.low else "0..1 or 0..255"
         units = "0..255" if (fitted.depth, fitted.white, fitted.low) == ("float32", 255, ()) else units
         raise DevaeError(
-            f"These images {next(x for x in faults if faults[x])}: the run takes values in the units {units}. "
+            f"These images {next(x for x in faults if faults[x])}: "
+            f"the run takes values in the units {units}. "
             "Convert them, or say which of their values are black and white: "
             f"devae.load_data(images, size={fitted.options.size}, intensity_range=(0, 4095)), "
             "or --intensity-range."

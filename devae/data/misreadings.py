@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check_planes', 'check_channel_files', 'check_depths', 'check_one_unit', 'may_lose_objects', 'varies_in_margins']
 
-# %% ../../nbs/data/misreadings.ipynb #8c82d890
+# %% ../../nbs/data/misreadings.ipynb #b2576b5d
 import re
 import shlex
 from collections.abc import Sequence
@@ -18,11 +18,12 @@ from torch.nn import functional
 
 from ..core.errors import DevaeError
 from .dataset import Dataset, Rows, some_rows
-from .ranges import TOLERANCE, is_noise
+from .file_names import first_few
+from .ranges import is_noise
 from .readers.channel_files import possible_channels
 from .readers.tiff import OTHER_CHANNELS
 
-# %% ../../nbs/data/misreadings.ipynb #eb545ba4
+# %% ../../nbs/data/misreadings.ipynb #e15b56fd
 def _values(data: Dataset, rows: Any) -> NDArray[np.float32]:
     assert isinstance(data.pixels, Rows)
     return data.pixels.unclipped(np.ravel(rows))
@@ -37,7 +38,7 @@ def _are_stains(planes: NDArray[Any]) -> bool:
 
 def check_planes(data: Dataset) -> None:
     "Refuse `data` if the plain planes of its files do not look like what they were taken for."
-    if (count := data.as_read.planes if data.as_read else 0) in (0, 3):
+    if (count := data.as_read.planes if data.as_read else 0) == 0:
         return
     if as_channels := data.shape[0] == count:
         planes = _values(data, some_rows(data, 64))
@@ -51,9 +52,10 @@ def check_planes(data: Dataset) -> None:
             "Pass axes='CYX' (--axes CYX) for channels, or axes='NYX' for frames."
         )
 
-# %% ../../nbs/data/misreadings.ipynb #c475b164
+# %% ../../nbs/data/misreadings.ipynb #e987711e
 _STAIN = r"(w|ch|channel[-_ ]?)\d+|dapi|hoechst\d*|[ecy]?gfp|[rcy]fp|fitc|tritc|cy\d|mcherry|txred|alexa\d+"
-_IF_GREY = r"c\d|dna|actin|tubulin|mito|nuclei|phalloidin|bf|brightfield|phase|dic|red|green|blue"
+_IF_GREY = r"c\d|dna|actin|tubulin|mito|nuclei|phalloidin|bf|brightfield|phase|dic"
+_IF_GREY += "|red|green|blue|405|488|561|568|594|633|640|647"
 
 
 def _show_one_scene(planes: NDArray[Any]) -> bool:
@@ -74,7 +76,9 @@ def check_channel_files(data: Dataset, remarks: Sequence[str]) -> None:
     for marks, images in possible_channels(list(rows)):
         planes = _values(data, [[rows[name] for name in files] for files in images[:32]]).mean(1)
         planes = planes.reshape(-1, len(marks), *data.shape[1:])
-        are_known = 2 * sum(bool(re.fullmatch(known, x.strip("-_ /").lower())) for x in marks) > len(marks)
+        # A folder called gfp may as well be a class.
+        count = sum(bool(re.fullmatch(known, x.strip("-_ /").lower())) for x in marks)
+        are_known = 2 * count + ("/" not in marks[0]) > len(marks)
         may_be_stains = all(len(x.strip("-_ ")) <= 2 for x in marks) or (
             len(images) > 1 and _are_stains(planes)
         )
@@ -86,7 +90,7 @@ def check_channel_files(data: Dataset, remarks: Sequence[str]) -> None:
     if len(rows) > 1 and any(OTHER_CHANNELS in remark for remark in remarks):
         raise DevaeError(f"Each file is part of an OME set, whose other files hold {OTHER_CHANNELS}. {apart}")
 
-# %% ../../nbs/data/misreadings.ipynb #01f07828
+# %% ../../nbs/data/misreadings.ipynb #8ec0556a
 _ONE_UNIT = (
     "Convert them to one unit, or train with per_image=True (--per-image), which normalises each alone."
 )
@@ -102,19 +106,26 @@ def check_depths(data: Dataset) -> None:
 def check_one_unit(data: Dataset) -> None:
     "Refuse `data` if some of its images would be black beside the others."
     check_depths(data)
-    if isinstance(data.pixels, Rows) and data.pixels.white == 255 and not data.options.sets_intensities:
-        peaks = data.pixels.rows[some_rows(data, 256)].max(1)
-        small, others = ((peaks > 0) & (peaks <= 1 + TOLERANCE)).sum(), peaks[peaks > 1 + TOLERANCE]
-        if small >= max(2, len(peaks) / 20) and len(others) and others.min() > 64:
+    others = [name for name, why in data.skipped.items() if "most other images are" in why]
+    if len(others) > max(1, len(data) / 10):
+        raise DevaeError(f"Some images hold floats and others whole numbers. Convert {first_few(others)}.")
+    white = data.pixels.white if isinstance(data.pixels, Rows) else None
+    if white and white in (255, 65535) and not data.options.sets_intensities:
+        peaks, top = _values(data, some_rows(data, 256)).max((1, 2, 3)) * white, 1 if white == 255 else 4095
+        is_low = peaks <= top + 0.01
+        if (is_low & (peaks > 0)).sum() >= max(2, len(peaks) / 20) and min(
+            peaks[~is_low], default=0
+        ) > white / 4:
             raise DevaeError(
-                f"Some images have values from 0 to 1, and the others from 0 to 255. {_ONE_UNIT} "
-                "If they really are so dark, pass intensity_range=(0, 255)."
+                f"Some images have values up to {top}, and the others up to {white:.0f}. {_ONE_UNIT} "
+                f"If they really are so dark, pass intensity_range=(0, {white:.0f})."
             )
 
-# %% ../../nbs/data/misreadings.ipynb #d455a864
-def _variation(data: Dataset) -> NDArray[Any]:
+# %% ../../nbs/data/misreadings.ipynb #0d3315d9
+def _variation(data: Dataset, blur: int = 1) -> NDArray[Any]:
     "How far each pixel of some images is from the usual image; or of very few, from their ground."
     values = _values(data, some_rows(data, 1024 if data.shape[1] <= 64 else 128))
+    values = functional.avg_pool2d(torch.tensor(values), blur).numpy()
     usual = np.median(values, 0 if len(values) > 2 else (2, 3), keepdims=True)
     return np.asarray(abs(values - usual).mean(1))
 
@@ -124,7 +135,7 @@ def may_lose_objects(cropped: Dataset) -> bool:
     assert cropped.as_read and isinstance(cropped.pixels, Rows)
     (height, width), (rows, columns) = cropped.as_read.largest, cropped.shape[1:]
     is_slight = 0.5 <= height / width * columns / rows <= 2
-    return not (is_slight and cropped.pixels.white in (1, 255) and np.median(_variation(cropped)) > 0.04)
+    return not (is_slight and cropped.pixels.white in (1, 255) and np.median(_variation(cropped, 4)) > 0.04)
 
 
 def varies_in_margins(whole: Dataset, sides: tuple[int, int]) -> bool:

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['SHIPPED', 'Run', 'load', 'pretrained']
 
-# %% ../../nbs/run/trained.ipynb #a18abf46
+# %% ../../nbs/run/trained.ipynb #7caa22ce
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -37,7 +38,7 @@ from .exporting import write_onnx
 from .findings import associations_of, latent_titles
 from .identity import checked_record, preparation_of, reopen, was_edited
 from .loading import checked_scores, restore_model
-from .relabelling import follow_labels, use_labels
+from .relabelling import follow_labels, labels_stamp, use_labels
 from .reporting import notebook_card, write_report
 from .saving import save_run
 from .searching import neighbours, outliers
@@ -64,7 +65,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #1e6eb64b
+# %% ../../nbs/run/trained.ipynb #c97a449a
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -199,11 +200,24 @@ class Run:
     def reopen(self, labels: Any = None) -> Dataset:
         return reopen(self.record.data, labels)
 
+    def _own_data(self) -> Dataset:
+        try:
+            return self.reopen()
+        except DevaeError as error:
+            recorded = self.record.data
+            if self.record.began_in >= 4 or not labels_stamp(recorded.origin):
+                raise
+            # An earlier release may have joined a sheet that is now refused as ambiguous.
+            origin = {key: value for key, value in recorded.origin.items() if key != "labels"}
+            data = reopen(replace(recorded, origin=origin, labels_digest=""))
+            note(f"The images are opened without their labels. {error.__cause__ or error}")
+            return data
+
     def open_data(self, source: Any = None, masks: Any = None, labels: Any = None) -> Dataset:
         "`source`, prepared as the training images were; by default, the training data. See `open_images`."
         follow_labels(self)
         if source is None and self.data is None:
-            use_labels(self, self.reopen())
+            use_labels(self, self._own_data())
         source, preparation = self.data if source is None else source, preparation_of(self.record.data)
         if masks is not None or not isinstance(source, Dataset):
             return open_images(source, preparation, masks, labels)

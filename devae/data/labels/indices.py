@@ -51,7 +51,7 @@ def _reordered(table: pd.DataFrame, title: str, cells: Any, count: int) -> pd.Da
     table = table.astype(object) if lacking else table
     return table[numbered].set_axis(numbers - first).reindex(range(count))
 
-# %% ../../../nbs/data/labels/indices.ipynb #5cf3e8c4
+# %% ../../../nbs/data/labels/indices.ipynb #5c26e6ca
 _COUNTER = re.compile(
     r"|none|unnamed.*|row|#|n[or]\.?|(image|img|frame|slice|plane|page)[\W_]?(n[or]|number)?|(.*[\W_])?id",
     re.IGNORECASE,
@@ -74,7 +74,7 @@ def _may_be_key(title: Any, cells: Any, of_files: bool) -> bool:
         )
         return may_be_names and texts not in (sorted(texts), sorted(texts, key=natural_key))
     is_named = _is_index(title, cells) or (
-        is_titled and re.match("frame|slice|imagenumber", str(title), re.I)
+        is_titled and (of_files or re.match("frame|slice|imagenumber", str(title), re.I))
     )
     is_consecutive = np.ptp(numbers) == len(numbers) - 1 and (is_titled or len(cells) >= 20)
     return bool((is_named or is_consecutive) and (np.diff(numbers) < 0).any())

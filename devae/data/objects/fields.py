@@ -71,7 +71,7 @@ def _declared(item: Any, role: str, held: ExitStack) -> list[DeclaredArray]:
         return [arrays[images_key(path, arrays, key)]()]
     return held.enter_context(open_parts(held.enter_context(item.open()), key=item.key)).arrays
 
-# %% ../../../nbs/data/objects/fields.ipynb #37bbd56b
+# %% ../../../nbs/data/objects/fields.ipynb #e704059f
 PLAIN_PLANES = "Its planes are taken for channels."
 
 
@@ -85,7 +85,9 @@ def _fitting(array: DeclaredArray, masks: tuple[int, ...], options: PreparationO
         (x for x in readings if image_shape(shape, x)[:1] + image_shape(shape, x)[2:] == masks), array.axes
     )
     stack = as_stack(replace(array, axes=axes), None, options)
-    is_guess = axes == "CYX" != array.axes and not options.axes and shape[0] > 1
+    is_guess = (
+        axes == "CYX" != array.axes and not options.axes and shape[0] not in (1, 0 if array.axes else 3)
+    )
     return replace(stack, reading=stack.reading._replace(doubt=PLAIN_PLANES * is_guess))
 
 # %% ../../../nbs/data/objects/fields.ipynb #d92675ba

@@ -16,12 +16,12 @@ from ...core.errors import DevaeError
 from ..file_names import first_few
 from ..readers.companions import MASK, beginnings, companions, is_by_product, loose_stem, stem
 
-# %% ../../../nbs/data/objects/pairing.ipynb #2a27eb1b
+# %% ../../../nbs/data/objects/pairing.ipynb #3913143b
 def named_like_masks(names: Sequence[str]) -> list[str]:
     "Those `names` whose stem or folder says that they are masks; or else those that add a word to another."
     kinds, says = companions(names), re.compile(rf"({MASK})\.\w+$|(^|/)({MASK})/", re.IGNORECASE)
     added = {name: kind for kind, files in kinds.items() if not is_by_product(kind) for name in files}
-    named = [name for name in names if says.search(name) or re.search(MASK, added.get(name, ""))]
+    named = [name for name in names if says.search(name) or re.search(rf"{MASK}|^$", added.get(name, "-"))]
     return named or list(added)
 
 
@@ -62,9 +62,9 @@ def candidates(images: Sequence[str], masks: Sequence[str]) -> list[list[int]]:
 
     return max(by(stem), by(loose_stem), key=lambda found: sum(map(bool, found)))
 
-# %% ../../../nbs/data/objects/pairing.ipynb #f0e96cc4
+# %% ../../../nbs/data/objects/pairing.ipynb #2820f051
 _NAMING = "Name each mask like its image, with or without a suffix: a01.png or a01_masks.png for a01.tif."
-_LISTS = "Or pass lists of the files to use."
+_LISTS = "Or pass lists of the files to use. If an image has a file for each stain, pass channels=."
 
 
 def pair_names(images: Sequence[str], masks: Sequence[str], spare_masks: bool = False) -> list[int]:

@@ -153,9 +153,9 @@ def common_name(name: str, channels: Sequence[str]) -> str:
     found = _matched([name], channels[0]) if is_pattern else _marked([name], channels)
     return next((rest for _, _, rest in found), name)
 
-# %% ../../../nbs/data/readers/channel_files.ipynb #8a4a5308
+# %% ../../../nbs/data/readers/channel_files.ipynb #7631d70f
 _WORD = re.compile(r"[-_ ]?(?:(?i:channel)[-_ ]?\d+|[^\W\d_]+\d*|\d+)/?")
-_COUNTER = re.compile(r"[-_ ]?(\d+|(?i:[tzsfp]|img|image|frame|time|site|field|day)\d+)/?")
+_COUNTER = re.compile(r"[-_ ]?((?!405|488)\d+|(?i:[tzsfp]|img|image|frame|time|site|field|day)\d+)/?")
 
 
 def possible_channels(names: Sequence[str]) -> Iterator[tuple[list[str], list[tuple[str, ...]]]]:

@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# %% ../../../nbs/data/readers/companions.ipynb #c7e4176a
+# %% ../../../nbs/data/readers/companions.ipynb #d1f6c5b3
 RANDOM_ID = re.compile(r"\[?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\]?", re.IGNORECASE)
-MASK = r"masks?|labels?|labell?ed|seg|segmentations?|gt|annotations?|object identities"
-BY_PRODUCT = r"thumb(?:nail)?s?|flows?|dp|cellprob|outlines?|output|overlays?|probabilities|predictions"
+MASK = r"masks?|labels?|labell?ed|seg|segmentations?|gt|ground.?truth|annotations?|object identities"
+BY_PRODUCT = r"thumb(?:nail)?s?|tn|flows?|dp|cellprob|outlines?|output|overlays?|probabilities|predictions"
 
 
 def stem(name: str) -> str:
@@ -33,7 +33,7 @@ def loose_stem(name: str) -> str:
     text = RANDOM_ID.sub("", stem(name)).strip("-_ ") or stem(name)
     return (
         re.sub(
-            rf"^(img|image|raw|thumb|{MASK})([-_ ]|(?=\d))|[-_ .](img|image|raw)$",
+            rf"^(img|image|raw|thumb|tn|{MASK})([-_ ]|(?=\d))|[-_ .](img|image|raw)$",
             "",
             text,
         )
@@ -45,10 +45,10 @@ def beginnings(text: str) -> Iterator[str]:
     "The stems to which a suffix may have been added, the longest first. It cannot continue a number."
     return (text[:end] for end in range(len(text), 0, -1) if not text[end : end + 1].isdigit())
 
-# %% ../../../nbs/data/readers/companions.ipynb #8f2c5f2a
+# %% ../../../nbs/data/readers/companions.ipynb #fce6cd79
 def _roles(name: str) -> frozenset[str]:
     in_stem = re.findall(rf"mask|(?<![a-z])(?:{MASK}|{BY_PRODUCT})(?![a-z])", RANDOM_ID.sub("", stem(name)))
-    return frozenset(in_stem + re.findall(rf"(?<![^/])({MASK}|thumb(?:nail)?s)/", name.casefold()))
+    return frozenset(in_stem + re.findall(rf"(?<![a-z])({MASK}|thumb(?:nail)?s)/", name.casefold()))
 
 
 def companions(names: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -58,6 +58,7 @@ def companions(names: Sequence[str]) -> dict[str, dict[str, str]]:
     for name, text, own in zip(names, stems, roles, strict=True):
         owners[text].setdefault(own, name)
     kinds: dict[str, dict[str, str]] = defaultdict(dict)
+    plain = next((name for name, own in zip(names, roles, strict=True) if not own), "")
     for name, text, own in zip(names, stems, roles, strict=True):
         last = re.search(r"[-_. ]?[a-z]+$", text)
         starts = beginnings(text) if own else [text[: last.start()]] if last else []
@@ -65,13 +66,16 @@ def companions(names: Sequence[str]) -> dict[str, dict[str, str]]:
             if theirs < own or (last and not own and not theirs):
                 kinds[" ".join(sorted(own - theirs)) if own or not last else last[0]][name] = owner
                 break
+        else:
+            if plain and any(re.fullmatch(MASK, role) for role in own):
+                kinds[""][name] = plain
     return kinds
 
 
 def is_by_product(kind: str) -> bool:
     return any(re.fullmatch(BY_PRODUCT, word) for word in kind.split())
 
-# %% ../../../nbs/data/readers/companions.ipynb #1ac7e5a8
+# %% ../../../nbs/data/readers/companions.ipynb #5ccae218
 def _flat_levels(image: NDArray[Any] | None) -> float:
     is_flat = image is not None and (image[..., 1:] == image[..., :-1]).mean() > 0.7
     return len(np.unique(image)) if is_flat and image is not None else math.inf
@@ -88,8 +92,5 @@ def not_specimens(names: Sequence[str], read: Callable[[str], NDArray[Any] | Non
             8 * _flat_levels(read(name)) < (math.inf if is_named else _flat_levels(read(owner)))
             for name, owner in list(files.items())[:3]
         ):
-            found |= {
-                name: f"It is a mask of {owner}. masks= cuts out its objects."
-                for name, owner in files.items()
-            }
+            found |= dict.fromkeys(files, "It is a mask. masks= cuts out its objects.")
     return found

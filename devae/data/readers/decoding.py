@@ -143,7 +143,7 @@ def _pages(array: DeclaredArray) -> int:
         return first * (first > 1)
     return 0
 
-# %% ../../../nbs/data/readers/decoding.ipynb #90b1a82b
+# %% ../../../nbs/data/readers/decoding.ipynb #c01793aa
 def _survey(
     names: Sequence[str], opened: Opened, options: PreparationOptions, channels: int | None, threads: bool
 ) -> tuple[_Survey, _Failures, int | None]:
@@ -162,7 +162,8 @@ def _survey(
         usual, files = Counter(pages).most_common(1)[0]
         if 0 < usual <= 16 and files > max(1, len(pages) / 2):
             found, failed, channels = _survey(names, opened, options, usual, threads)
-        found.planes = usual * (files > max(1, len(pages) / 2))
+        are_colours = usual == 3 and names[0].lower().endswith(".npy")
+        found.planes = usual * (files > max(1, len(pages) / 2) and not are_colours)
     return found, failed, channels
 
 # %% ../../../nbs/data/readers/decoding.ipynb #1c6027ce

@@ -30,14 +30,18 @@ from .pillow import declare_pillow
 from .protocol import declare
 from .registry import Parts, require_libraries
 
-# %% ../../../nbs/data/readers/sequences.ipynb #7dfe5b9f
+# %% ../../../nbs/data/readers/sequences.ipynb #5201d216
 def is_sequence(source: Any) -> bool:
     "Whether `source` has to be read one image at a time."
     if not isinstance(source, list | tuple):
         return isinstance(source, TorchDataset | DataLoader)
     not_arrays = any(isinstance(item, str | os.PathLike | Image.Image | Mapping) for item in source)
     are_pairs = any(isinstance(item, tuple) and item and hasattr(item[0], "size") for item in source)
-    return not_arrays or are_pairs or len({getattr(item, "shape", None) for item in source}) > 1
+    return (
+        not_arrays
+        or are_pairs
+        or len({(getattr(x, "shape", None), str(getattr(x, "dtype", ""))) for x in source}) > 1
+    )
 
 
 def image_of(item: Any) -> Any:

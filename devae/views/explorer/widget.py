@@ -124,7 +124,7 @@ class ExplorerBox(widgets.VBox):  # type: ignore[misc]
 
     selection: Any = traitlets.List()
 
-# %% ../../../nbs/views/explorer/widget.ipynb #e1741f07
+# %% ../../../nbs/views/explorer/widget.ipynb #0ab35d7d
 class Explorer:
     "Builds `widget`, which shows the models of `adapters` on one image."
 
@@ -138,7 +138,7 @@ class Explorer:
             ),
             self.messages.button("Random sample", "Start from a sample of the prior", self._sample),
             Upload(self._uploaded, self.messages),
-            Entry("Image name or number, Enter", self._named, self.messages, "16em"),
+            Entry("Image name or number", self._named, self.messages, "15em"),
         )
         columns = wrapping_row(*(column.widget for column in self.columns), align="flex-start")
         self.widget.add_class("devae-explorer").children = [self.bar, self.messages.widget, columns]
