@@ -44,7 +44,7 @@ def _keep_frozen_in_eval(module: nn.Module) -> None:
         for child in module.children():
             _keep_frozen_in_eval(child)
 
-# %% ../../nbs/model/autoencoder.ipynb #e9f1b78f
+# %% ../../nbs/model/autoencoder.ipynb #979573ea
 NEEDS_VAE = "This run has its codes, but no decoder yet. To train one, repeat its command without `until`."
 
 
@@ -268,9 +268,8 @@ class Model(nn.Module):
         if self.factors.attributes.is_fitted:
             ends = ends.clone()
             ends[self.factors.supervised : self.factors.count] = self.factors.attributes.ends.cpu()
-        return torch.cat(
-            [ends, coordinate_ends(self.coordinates, self.quantiles.cpu(), self.architecture.shape[-1])]
-        )
+        side = self.architecture.shape[-1] * self.has_decoder  # real images cannot be moved further
+        return torch.cat([ends, coordinate_ends(self.coordinates, self.quantiles.cpu(), side)])
 
 # %% ../../nbs/model/autoencoder.ipynb #056db9df
 @torch.no_grad()

@@ -1,7 +1,7 @@
 // The live map, for the explorer and the report. nbs/views/live_map.ipynb describes its data.
 // Names come from users, so they reach the page only as text nodes, never as markup.
 
-const GALLERY = 60; // how many of the selected images are shown at first, and added by each click on More
+const GALLERY = 60; // how many of the selected images are shown at first, and added by a click on More, at most
 const MARGIN = 24; // CSS pixels around the points
 const THUMBNAIL = 44; // its side in CSS pixels, on a map that is zoomed
 const TOP = 65535; // an axis's values go from 0 to this
@@ -351,7 +351,7 @@ export function showMap(root, data, source, state = {}) {
   const [legend, gallery, count] = ["legend", "gallery", "count"].map((className) => element("div", { className }));
   const button = (text, title, onclick) => element("button", { type: "button", title, onclick }, text);
   const save = button("Save CSV", "Save the selected images' names, codes and labels", () => source.save(state.selected));
-  const more = button("More", "Show more of the selected images", () => showMore(state.selected));
+  const more = button("More", "Show more of the selected images", () => showMore(state.selected, state.page + 1));
   const clear = button("Clear", "Select nothing", () => lasso([]));
 
   function menu(title, key, options, first) {
@@ -387,12 +387,14 @@ export function showMap(root, data, source, state = {}) {
     plot.redraw();
     save.disabled = clear.disabled = !points.length;
     gallery.replaceChildren();
-    showMore(points);
+    showMore(points, 0);
   }
 
-  async function showMore(points) {
+  async function showMore(points, page) {
+    state.page = page;
     const selected = `${points.length.toLocaleString("en")} selected`;
-    const next = points.slice(gallery.children.length, gallery.children.length + GALLERY);
+    const pages = Math.ceil(points.length / GALLERY);
+    const next = points.filter((_, i) => i % pages === page); // each is spread over the whole selection
     [count.textContent, more.hidden] = [`${selected}. Waiting for the pictures…`, true];
     const described = next.length ? await source.describe(next) : [];
     if (state.selected !== points) return;

@@ -65,7 +65,7 @@ def _header_line(lines: Lines) -> int:
     after_gap = [number for number in full if number < named and number - 1 not in lines]
     return (after_gap[-1:] or full or list(lines))[0]
 
-# %% ../../../nbs/data/labels/sheets.ipynb #d9906ede
+# %% ../../../nbs/data/labels/sheets.ipynb #e7c81b68
 MAX_TABLE_BYTES = 1e9  # unpacked
 
 
@@ -73,12 +73,8 @@ def _with_one_header(lines: Lines, first: int) -> Lines:
     "CellProfiler writes the kind of object above each title. It is kept where titles would repeat."
     second = next((number for number in lines if number > first), first)
     kinds, titles = lines[first], lines[second]
-    if (
-        kinds[0] != "Image"
-        or "ImageNumber" not in titles
-        or "ImageNumber" in kinds
-        or len(kinds) != len(titles)
-    ):
+    keys = [{"image", "imagenumber"} & {cell.lower() for cell in cells} for cells in (kinds, titles)]
+    if keys != [{"image"}, {"imagenumber"}] or len(kinds) != len(titles):
         return lines
     counts = Counter(title for title in titles if title != "ObjectNumber")
     joined = [f"{kind}_{x}" if counts[x] > 1 else x for kind, x in zip(kinds, titles, strict=True)]
