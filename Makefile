@@ -12,7 +12,7 @@ export PYTHONPATH := $(CURDIR)
 demo: .venv/installed  ## Train on sprites; scores and figures go to runs/demo
 	$(BIN)/devae train --data sprites --set spare_cores=0 --out runs/demo
 
-test: .venv/installed-dev  ## Every check; NBS=nbs/model limits the notebooks that run
+test: .venv/installed-dev  ## The checks; SLOW=1 adds the slow cells, and NBS=nbs/model limits the notebooks
 	@$(MAKE) --no-print-directory --jobs=2 notebooks lint
 
 notebooks: .venv/installed-dev

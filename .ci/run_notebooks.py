@@ -72,6 +72,8 @@ def shrink_figures(notebook: nbformat.NotebookNode) -> None:
 def run(path: Path, save: bool) -> tuple[bool, str]:
     """Whether the notebook passed, and what to print about it."""
     notebook = nbformat.read(path, as_version=4)
+    if not (save or os.environ.get("SLOW")):
+        notebook.cells = [cell for cell in notebook.cells if "#| slow" not in cell.source.splitlines()]
     client = NotebookClient(
         notebook,
         timeout=600,

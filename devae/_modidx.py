@@ -605,6 +605,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                               'devae/data/new_images.py'),
                                        'devae.data.new_images._check_crops': ( 'data/new_images.html#_check_crops',
                                                                                'devae/data/new_images.py'),
+                                       'devae.data.new_images._check_margins': ( 'data/new_images.html#_check_margins',
+                                                                                 'devae/data/new_images.py'),
                                        'devae.data.new_images._cut_again': ('data/new_images.html#_cut_again', 'devae/data/new_images.py'),
                                        'devae.data.new_images._is_prepared': ( 'data/new_images.html#_is_prepared',
                                                                                'devae/data/new_images.py'),

@@ -16,10 +16,10 @@ import pandas as pd
 
 from .files import atomic
 
-# %% ../../nbs/core/tables.ipynb #f9368776
+# %% ../../nbs/core/tables.ipynb #8a5ed80b
 def _as_text(value: Any, before: str = "'") -> Any:
-    "Text of only signs, such as the genotype +/-, or a plain number, is no formula."
-    is_risky = isinstance(value, str) and re.match(r"(?![-+/ ]+\Z|[-+]\d+\.?\d*\Z)[=+\-@\t\r]", value)
+    "Text of only signs, such as the genotype +/-, or a negative number, is no formula."
+    is_risky = isinstance(value, str) and re.match(r"(?![-+/ ]+\Z|-\d+\.?\d*\Z)[=+\-@\t\r]", value)
     return f"{before}{value}" if is_risky else value
 
 

@@ -220,7 +220,7 @@ class AsRead:
     planes: int = 0  # how many each file has that may be channels or frames, if it does not say which
     mixed_depths: bool = False  # 8-bit images, and 16-bit ones that do not fill their range
 
-# %% ../../nbs/data/dataset.ipynb #b3ff4f24
+# %% ../../nbs/data/dataset.ipynb #50a0d99e
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     "Images and, where known, their factors as class indices (N, F). Make one with `devae.load_data`."
@@ -248,6 +248,7 @@ class Dataset:
     remarks: tuple[str, ...] = ()  # what the user was told while the data was loaded
     raw_tensors: bool = False  # see `FittedPreparation`
     peaks: tuple[float, ...] = ()  # the same
+    guards_margins: bool = False  # the same
     features: pd.DataFrame | None = None  # the user's own, with a row for each image
     source: tuple[Any, Any, Any] | None = None  # the images, masks and sheet, to read them at another size
     imaging: Imaging = field(default_factory=Imaging)
@@ -268,7 +269,16 @@ class Dataset:
         "The preprocessing that made these images."
         pixels, options = self.pixels, replace(self.options, size=(self.shape[1], self.shape[2]))
         fitted = FittedPreparation(
-            options, self.shape[0], (), (), self.window, 255.0, "uint8", self.raw_tensors, self.peaks
+            options,
+            self.shape[0],
+            (),
+            (),
+            self.window,
+            255.0,
+            "uint8",
+            self.raw_tensors,
+            self.peaks,
+            self.guards_margins,
         )
         if not isinstance(pixels, Rows):
             return fitted

@@ -121,7 +121,7 @@ def check_one_unit(data: Dataset) -> None:
                 f"If they really are so dark, pass intensity_range=(0, {white:.0f})."
             )
 
-# %% ../../nbs/data/misreadings.ipynb #0d3315d9
+# %% ../../nbs/data/misreadings.ipynb #73b38a50
 def _variation(data: Dataset, blur: int = 1) -> NDArray[Any]:
     "How far each pixel of some images is from the usual image; or of very few, from their ground."
     values = _values(data, some_rows(data, 1024 if data.shape[1] <= 64 else 128))
@@ -131,11 +131,16 @@ def _variation(data: Dataset, blur: int = 1) -> NDArray[Any]:
 
 
 def may_lose_objects(cropped: Dataset) -> bool:
-    "Whether the crop of these oblong images is unlike that of photographs."
+    "Whether these images, or their crops, are unlike photographs."
     assert cropped.as_read and isinstance(cropped.pixels, Rows)
     (height, width), (rows, columns) = cropped.as_read.largest, cropped.shape[1:]
     is_slight = 0.5 <= height / width * columns / rows <= 2
-    return not (is_slight and cropped.pixels.white in (1, 255) and np.median(_variation(cropped, 4)) > 0.04)
+    return not (
+        is_slight
+        and cropped.pixels.white in (1, 255)
+        and not cropped.pixels.binary
+        and np.median(_variation(cropped, 4)) > 0.04
+    )
 
 
 def varies_in_margins(whole: Dataset, sides: tuple[int, int]) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['open_images', 'as_trained', 'read_again', 'as_read_by', 'prepared_batches', 'at_size']
 
-# %% ../../nbs/data/new_images.ipynb #27151b80
+# %% ../../nbs/data/new_images.ipynb #8186b56b
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,9 +25,10 @@ from devae.data.intensity import (
     normalised,
     takes_zero_and_one,
 )
-from .misreadings import check_depths
+from .misreadings import check_depths, varies_in_margins
 from .objects.collecting import read_objects
 from .preparation import FittedPreparation
+from .readers.decoding import is_cropped
 from .readers.images import as_stack
 from .readers.protocol import declare
 from .readers.sequences import is_sequence
@@ -59,7 +60,7 @@ def _cut_again(data: Dataset, preparation: FittedPreparation) -> Dataset:
         )
     return replace(data, pixels=again.pixels, options=again.options, window=again.window)
 
-# %% ../../nbs/data/new_images.ipynb #4a5a8f6e
+# %% ../../nbs/data/new_images.ipynb #0ed1ee77
 def _check_crops(sides: set[tuple[int, ...]], preparation: FittedPreparation) -> None:
     if preparation.window and not sides <= {preparation.options.sides, (preparation.window,) * 2}:
         raise DevaeError(
@@ -69,9 +70,22 @@ def _check_crops(sides: set[tuple[int, ...]], preparation: FittedPreparation) ->
         )
 
 
+def _check_margins(source: Any, preparation: FittedPreparation, labels: Any) -> None:
+    whole = replace(preparation, options=replace(preparation.options, fit="extend", size=32))
+    with collected_notes(quiet=True):
+        if varies_in_margins(read_source(source, whole, labels=labels), preparation.options.sides):
+            raise DevaeError(
+                "These images lack the run's proportions, and a crop would cut what they show. "
+                "Open them with "
+                f"devae.load_data(images, size={preparation.options.size}, fit='extend'), or with fit='crop'."
+            )
+
+
 def _at_scale(source: Any, preparation: FittedPreparation, labels: Any) -> Dataset:
     is_open = isinstance(source, Dataset)
     data = _right_way_up(source, preparation) if is_open else read_source(source, preparation, labels=labels)
+    if preparation.guards_margins and data.oblong and not is_open:
+        _check_margins(source, preparation, labels)
     if preparation.window is None:
         return data
     if data.objects is not None:
@@ -85,7 +99,7 @@ def _at_scale(source: Any, preparation: FittedPreparation, labels: Any) -> Datas
         _check_crops({data.as_read.smallest, data.as_read.largest}, preparation)
     return replace(data, window=preparation.window)
 
-# %% ../../nbs/data/new_images.ipynb #8ad6996c
+# %% ../../nbs/data/new_images.ipynb #2a760521
 def open_images(
     source: Any, preparation: FittedPreparation, masks: Any = None, labels: Any = None
 ) -> Dataset:
@@ -108,14 +122,16 @@ def open_images(
         check_depths(data)
     tensors = data.objects is None and data.source is not None and holds_tensors(data.source[0])
     pixels = normalised(data.pixels, preparation, tensors)
+    options = replace(preparation.options, fit=data.options.fit, keep=data.options.keep)
     try:
         check_units(Clipping().count(pixels), preparation, data.pixels.rows.dtype.name)
     except DevaeError:
         if not isinstance(source, Dataset) or not source.options.intensity_range:
             raise
         pixels = replace(pixels, low=source.preparation.low, high=source.preparation.high, own_ranges=None)
-    options = replace(preparation.options, fit=data.options.fit, keep=data.options.keep)
-    return replace(data, pixels=pixels, options=options, raw_tensors=preparation.raw_tensors)
+        options = replace(options, intensity_range=source.options.intensity_range)
+    checks: dict[str, Any] = {"raw_tensors": preparation.raw_tensors, "peaks": preparation.peaks}
+    return replace(data, pixels=pixels, options=options, **checks)
 
 # %% ../../nbs/data/new_images.ipynb #1e790fa8
 def as_trained(data: Dataset, preparation: FittedPreparation) -> Dataset:
@@ -164,7 +180,7 @@ def as_read_by(data: Dataset, preparation: FittedPreparation, digest: str) -> Da
     imaging = replace(data.imaging, pixel_size=again.imaging.pixel_size).for_channels(again.shape[0])
     return replace(data, pixels=again.pixels, window=again.window, imaging=imaging)
 
-# %% ../../nbs/data/new_images.ipynb #62019860
+# %% ../../nbs/data/new_images.ipynb #0edb1df0
 def _by_storage(block: NDArray[Any], preparation: FittedPreparation) -> Iterator[tuple[Any, NDArray[Any]]]:
     "Groups of images: which they are, and their values."
     if block.dtype.kind not in "iu" or preparation.low or preparation.options.per_image:
@@ -182,6 +198,8 @@ def _prepared_array(source: Any, preparation: FittedPreparation) -> Iterator[Ten
     options, channels, seen = preparation.options, preparation.channels, Clipping()
     stack, done = as_stack(declare(source), channels, options), 0
     _check_crops({stack.shape[2:]}, preparation)
+    if preparation.guards_margins and is_cropped(stack.shape[2], stack.shape[3], options):
+        _check_margins(source, preparation, None)
     if stack.reading.doubt:
         note(stack.reading.doubt)
     for block in stack.blocks(

@@ -115,7 +115,7 @@ class PreparationOptions:
     def sets_intensities(self) -> bool:
         return bool(self.intensity_range) or self.stretch != "linear" or self.per_image
 
-# %% ../../nbs/data/preparation.ipynb #c4d81592
+# %% ../../nbs/data/preparation.ipynb #8555c6bf
 @dataclass(frozen=True)
 class FittedPreparation:
     "The preprocessing of a training set, to be applied unchanged to new images."
@@ -131,6 +131,7 @@ class FittedPreparation:
     raw_tensors: bool = False  # whether a tensor from 0 to 1 is normalised too, as it was in training
     # How bright the dimmest, the median and the brightest training image were, with the range as 0 to 1.
     peaks: tuple[float, ...] = field(default=(), compare=False)
+    guards_margins: bool = field(default=False, compare=False)  # whether a crop must not cut what varies
 
     def to_dict(self) -> dict[str, Any]:
         "The dictionary that a run stores, as JSON would return it. Most options appear only if set."
@@ -154,8 +155,9 @@ class FittedPreparation:
             raw_tensors = flag("raw_tensors", options.pop("raw_tensors", False))
             if len(low) != len(high) or len(low) not in (0, channels) or len(peaks) not in (0, 3):
                 raise ValueError("low and high need a value for each channel, and peaks three")
+            guards = flag("guards_margins", options.pop("guards_margins", False))
             asked = PreparationOptions(**options)
-            return cls(asked, channels, low, high, window, white, depth, raw_tensors, peaks)
+            return cls(asked, channels, low, high, window, white, depth, raw_tensors, peaks, guards)
         except (TypeError, ValueError) as error:
             raise DevaeError(f"The stored preparation is not valid: {error}") from error
 

@@ -309,7 +309,7 @@ def _fitted(data: Dataset, options: PreparationOptions, tensors: bool) -> Datase
         raw_tensors=tensors and bool(within_unit_range(pixels).any()),
     )
 
-# %% ../../nbs/data/sources.ipynb #f1607ab3
+# %% ../../nbs/data/sources.ipynb #1e9786d4
 def _check_options(source: Any, masks: Any, options: PreparationOptions) -> None:
     "Refuse the options that would have no effect on `source`."
     is_ready = isinstance(source, Dataset) and masks is None
@@ -351,6 +351,8 @@ def _read_and_fit(
         shape = "Not square" if isinstance(options.size, int) else "Not in the proportions of size"
         done = "cropped to the centre" if data.options.fit == "crop" else "padded, since their margins vary"
         note(f"{shape}, and {done}: {data.oblong:,} image(s). fit= and size=(H, W) change this.")
+    if may_pad and masks is None and data.as_read and (data.options.fit, data.options.keep) == ("crop", 1):
+        data = replace(data, guards_margins=misreadings.may_lose_objects(data))
     options = replace(options, fit=data.options.fit, as_floats=data.options.as_floats)
     data = _fitted(data, options, masks is None and holds_tensors(source))
     return (

@@ -65,7 +65,7 @@ def _uses_model(method: _Method) -> _Method:
 
     return cast(_Method, guarded)
 
-# %% ../../nbs/run/trained.ipynb #3bbb9b39
+# %% ../../nbs/run/trained.ipynb #a0f627eb
 class Run:
     "A run, at any stage. Get one from `devae.train` or `devae.load`."
 
@@ -244,7 +244,7 @@ class Run:
         return [*kl, *[0.0] * len(self.model.coordinates)]
 
     def rename(self, latent: int, name: str) -> None:
-        "Name a latent or a coordinate, by its place in the code. A run that is not read-only stores the name."
+        "Name a latent or a coordinate, by its place in the code. The run stores it, unless read-only."
         if self.naming.stored and not self.is_in_its_folder():
             self.naming.stored = False
             note(f"{self.path} no longer holds this run, so its names are kept in memory only.")
