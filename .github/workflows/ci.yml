@@ -23,7 +23,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: command -v chromium # the runner's own; without it the browser's test would be skipped
-      - run: make test
+      - run: make test SLOW=1
       - run: make wheel-test
 
   # Untried: devae has only been run on Linux so far.

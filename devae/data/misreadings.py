@@ -52,7 +52,7 @@ def check_planes(data: Dataset) -> None:
             "Pass axes='CYX' (--axes CYX) for channels, or axes='NYX' for frames."
         )
 
-# %% ../../nbs/data/misreadings.ipynb #e987711e
+# %% ../../nbs/data/misreadings.ipynb #9cedcb0f
 _STAIN = r"(w|ch|channel[-_ ]?)\d+|dapi|hoechst\d*|[ecy]?gfp|[rcy]fp|fitc|tritc|cy\d|mcherry|txred|alexa\d+"
 _IF_GREY = r"c\d|dna|actin|tubulin|mito|nuclei|phalloidin|bf|brightfield|phase|dic"
 _IF_GREY += "|red|green|blue|405|488|561|568|594|633|640|647"
@@ -68,9 +68,8 @@ def _show_one_scene(planes: NDArray[Any]) -> bool:
 def check_channel_files(data: Dataset, remarks: Sequence[str]) -> None:
     "Refuse `data` if each of its images is one channel of a field. `remarks` were made as it was read."
     apart = "If each file is an image of its own, pass channels='none'."
-    if data.objects or not (
-        rows := {x.removesuffix("#0"): i for i, x in enumerate(data.names) if not re.search(r"#[1-9]\d*$", x)}
-    ):
+    rows = {x.removesuffix("#0"): i for i, x in enumerate(data.names) if not re.search(r"#[1-9]\d*$", x)}
+    if data.objects or not rows:
         return
     known = _STAIN + f"|{_IF_GREY}" * (data.shape[0] == 1) + "|[ugrizy]" * (".fit" in data.names[0].lower())
     for marks, images in possible_channels(list(rows)):
@@ -79,9 +78,8 @@ def check_channel_files(data: Dataset, remarks: Sequence[str]) -> None:
         # A folder called gfp may as well be a class.
         count = sum(bool(re.fullmatch(known, x.strip("-_ /").lower())) for x in marks)
         are_known = 2 * count + ("/" not in marks[0]) > len(marks)
-        may_be_stains = all(len(x.strip("-_ ")) <= 2 for x in marks) or (
-            len(images) > 1 and _are_stains(planes)
-        )
+        are_letters = all(len(x.strip("-_ ")) <= 2 for x in marks)
+        may_be_stains = are_letters or (len(images) > 1 and _are_stains(planes))
         if are_known or (data.shape[0] == 1 and may_be_stains and _show_one_scene(planes)):
             raise DevaeError(
                 f"{' and '.join(images[0][:2])} seem to be channels of one image. "
@@ -90,7 +88,7 @@ def check_channel_files(data: Dataset, remarks: Sequence[str]) -> None:
     if len(rows) > 1 and any(OTHER_CHANNELS in remark for remark in remarks):
         raise DevaeError(f"Each file is part of an OME set, whose other files hold {OTHER_CHANNELS}. {apart}")
 
-# %% ../../nbs/data/misreadings.ipynb #8ec0556a
+# %% ../../nbs/data/misreadings.ipynb #4aefb458
 _ONE_UNIT = (
     "Convert them to one unit, or train with per_image=True (--per-image), which normalises each alone."
 )
@@ -113,15 +111,14 @@ def check_one_unit(data: Dataset) -> None:
     if white and white in (255, 65535) and not data.options.sets_intensities:
         peaks, top = _values(data, some_rows(data, 256)).max((1, 2, 3)) * white, 1 if white == 255 else 4095
         is_low = peaks <= top + 0.01
-        if (is_low & (peaks > 0)).sum() >= max(2, len(peaks) / 20) and min(
-            peaks[~is_low], default=0
-        ) > white / 4:
+        has_gap = min(peaks[~is_low], default=0) > white / 4
+        if has_gap and (is_low & (peaks > 0)).sum() >= max(2, len(peaks) / 20):
             raise DevaeError(
                 f"Some images have values up to {top}, and the others up to {white:.0f}. {_ONE_UNIT} "
                 f"If they really are so dark, pass intensity_range=(0, {white:.0f})."
             )
 
-# %% ../../nbs/data/misreadings.ipynb #73b38a50
+# %% ../../nbs/data/misreadings.ipynb #cbc04f23
 def _variation(data: Dataset, blur: int = 1) -> NDArray[Any]:
     "How far each pixel of some images is from the usual image; or of very few, from their ground."
     values = _values(data, some_rows(data, 1024 if data.shape[1] <= 64 else 128))
@@ -135,12 +132,8 @@ def may_lose_objects(cropped: Dataset) -> bool:
     assert cropped.as_read and isinstance(cropped.pixels, Rows)
     (height, width), (rows, columns) = cropped.as_read.largest, cropped.shape[1:]
     is_slight = 0.5 <= height / width * columns / rows <= 2
-    return not (
-        is_slight
-        and cropped.pixels.white in (1, 255)
-        and not cropped.pixels.binary
-        and np.median(_variation(cropped, 4)) > 0.04
-    )
+    is_ordinary = cropped.pixels.white in (1, 255) and not cropped.pixels.binary
+    return not (is_slight and is_ordinary and np.median(_variation(cropped, 4)) > 0.04)
 
 
 def varies_in_margins(whole: Dataset, sides: tuple[int, int]) -> bool:

@@ -60,7 +60,7 @@ def _cut_again(data: Dataset, preparation: FittedPreparation) -> Dataset:
         )
     return replace(data, pixels=again.pixels, options=again.options, window=again.window)
 
-# %% ../../nbs/data/new_images.ipynb #0ed1ee77
+# %% ../../nbs/data/new_images.ipynb #305cd634
 def _check_crops(sides: set[tuple[int, ...]], preparation: FittedPreparation) -> None:
     if preparation.window and not sides <= {preparation.options.sides, (preparation.window,) * 2}:
         raise DevaeError(
@@ -75,9 +75,8 @@ def _check_margins(source: Any, preparation: FittedPreparation, labels: Any) -> 
     with collected_notes(quiet=True):
         if varies_in_margins(read_source(source, whole, labels=labels), preparation.options.sides):
             raise DevaeError(
-                "These images lack the run's proportions, and a crop would cut what they show. "
-                "Open them with "
-                f"devae.load_data(images, size={preparation.options.size}, fit='extend'), or with fit='crop'."
+                "These images lack the run's proportions, and a crop would cut what they show. Open them "
+                f"with devae.load_data(images, size={preparation.options.size}, fit='extend'), or fit='crop'."
             )
 
 
@@ -133,7 +132,7 @@ def open_images(
     checks: dict[str, Any] = {"raw_tensors": preparation.raw_tensors, "peaks": preparation.peaks}
     return replace(data, pixels=pixels, options=options, **checks)
 
-# %% ../../nbs/data/new_images.ipynb #1e790fa8
+# %% ../../nbs/data/new_images.ipynb #0c1c198d
 def as_trained(data: Dataset, preparation: FittedPreparation) -> Dataset:
     "`data`, which is a run's training set, with the intensities that the run stored."
     if not isinstance(data.pixels, Rows):
@@ -167,12 +166,8 @@ def read_again(
 
 def as_read_by(data: Dataset, preparation: FittedPreparation, digest: str) -> Dataset:
     "`data` as a run has read it, if that gives the run's `digest`; or else as it is."
-    now = data.shape[0], data.window, data.options.as_floats
-    if data.source is None or now == (
-        preparation.channels,
-        preparation.window,
-        preparation.options.as_floats,
-    ):
+    now, then = ((x.channels, x.window, x.options.as_floats) for x in (data.preparation, preparation))
+    if data.source is None or now == then:
         return data
     again = read_again(data.source[0], preparation, digest, *data.source[1:])
     if again is None or again.names != data.names:

@@ -51,11 +51,15 @@ def _reordered(table: pd.DataFrame, title: str, cells: Any, count: int) -> pd.Da
     table = table.astype(object) if lacking else table
     return table[numbered].set_axis(numbers - first).reindex(range(count))
 
-# %% ../../../nbs/data/labels/indices.ipynb #5c26e6ca
+# %% ../../../nbs/data/labels/indices.ipynb #780b482a
 _COUNTER = re.compile(
     r"|none|unnamed.*|row|#|n[or]\.?|(image|img|frame|slice|plane|page)[\W_]?(n[or]|number)?|(.*[\W_])?id",
     re.IGNORECASE,
 )
+
+
+_LETTER = re.compile("[a-df-z]", re.IGNORECASE)  # e is an exponent
+_FRAME = re.compile("frame|slice|imagenumber", re.IGNORECASE)
 
 
 def natural_key(name: str) -> list[Any]:
@@ -67,19 +71,13 @@ def _may_be_key(title: Any, cells: Any, of_files: bool) -> bool:
     "Whether `cells` may say which image each row describes, and are out of order."
     texts, is_titled = list(map(str, cells)), bool(_COUNTER.fullmatch(str(title)))
     if (numbers := _positions(cells)) is None:
-        may_be_names = (
-            of_files
-            and len(set(texts)) == len(texts) > 9
-            and all(re.search(r"[a-df-z]", x, re.I) for x in texts)
-        )
-        return may_be_names and texts not in (sorted(texts), sorted(texts, key=natural_key))
-    is_named = _is_index(title, cells) or (
-        is_titled and (of_files or re.match("frame|slice|imagenumber", str(title), re.I))
-    )
+        are_names = of_files and len(set(texts)) == len(texts) > 9 and all(map(_LETTER.search, texts))
+        return are_names and texts not in (sorted(texts), sorted(texts, key=natural_key))
+    is_named = _is_index(title, cells) or (is_titled and (of_files or _FRAME.match(str(title))))
     is_consecutive = np.ptp(numbers) == len(numbers) - 1 and (is_titled or len(cells) >= 20)
     return bool((is_named or is_consecutive) and (np.diff(numbers) < 0).any())
 
-# %% ../../../nbs/data/labels/indices.ipynb #564ad9cf
+# %% ../../../nbs/data/labels/indices.ipynb #7ad19d01
 def in_image_order(table: pd.DataFrame, count: int, of_files: bool = False) -> pd.DataFrame:
     "`table` in the order of its index column, and without it; or unchanged, if it has none."
     if table.empty or table.attrs.get("is_aligned") or (len(table) != count and of_files):
@@ -97,22 +95,16 @@ def in_image_order(table: pd.DataFrame, count: int, of_files: bool = False) -> p
             return found
         if len(table) != count:
             raise DevaeError(
-                f"The labels have {len(table):,} rows, "
-                f"and {called[place]} does not count the images from 0 to "
-                f"{count - 1:,}, once each. Fix it."
+                f"The labels have {len(table):,} rows, and {called[place]} does not count the images "
+                f"from 0 to {count - 1:,}, once each. Fix it."
             )
     for place, _, _ in (each for each in columns if len(table) == count and _may_be_key(*each[1:], of_files)):
-        by_it, as_it_is = (
-            ("pass labels.sort_index()", "labels.reset_index(drop=True)")
-            if place < 0
-            else (
-                f"make it a column 'index' that counts them from 0{', or one of file names' * of_files}",
-                "add a column 'index' with 0, 1, 2, …",
-            )
-        )
+        by_it = f"make it a column 'index' that counts them from 0{', or one of file names' * of_files}"
+        as_it_is = "add a column 'index' with 0, 1, 2 and so on"
+        if place < 0:
+            by_it, as_it_is = "pass labels.sort_index()", "pass labels.reset_index(drop=True)"
         raise DevaeError(
             f"In the labels, {called[place]} is out of order. If it says which image a row describes, "
-            f"{by_it}. "
-            f"If the rows are in the order of the images: {as_it_is}"
+            f"{by_it}. If the rows are in the order of the images, {as_it_is}."
         )
     return table

@@ -52,7 +52,7 @@ def _with_parts_apart(labels: NDArray[Any], may_be_classes: bool) -> NDArray[Any
         apart[box][inside], last = new[groups[inside]], max(last, new.max())
     return apart.astype(np.min_scalar_type(last)) if (apart != labels).any() else labels
 
-# %% ../../../nbs/data/objects/numbering.ipynb #51319924
+# %% ../../../nbs/data/objects/numbering.ipynb #e5e491c6
 @dataclass(frozen=True)
 class Numbering:
     "How to read the masks of one set."
@@ -72,9 +72,9 @@ class Numbering:
         "A number for each object in `labels`, and 0 for the ground."
         if self.is_binary(labels):
             return components(labels != self.ground)
-        return (
-            labels if self.verbatim else _with_parts_apart(labels * (labels != self.ground), self.kinds > 0)
-        )
+        if self.verbatim:
+            return labels
+        return _with_parts_apart(labels * (labels != self.ground), may_be_classes=self.kinds > 0)
 
 
 def numbering_of(masks: Iterable[NDArray[Any]], verbatim: bool = False) -> Numbering:
@@ -88,8 +88,7 @@ def numbering_of(masks: Iterable[NDArray[Any]], verbatim: bool = False) -> Numbe
     ((outer, count),) = border.most_common(1)
     may_be_ground = len(values) > 1 and 2 * count > border.total() and not verbatim
     if len(values) == 2:
-        may_be_ground &= (
-            parts[outer] * (2 if 0 in values else 1) + (0 in values) <= parts.total() - parts[outer]
-        )
+        inner = parts.total() - parts[outer]
+        may_be_ground &= inner > 2 * parts[outer] if 0 in values else inner >= parts[outer]
     ground = outer if may_be_ground and (0 not in values or len(values) == 2) else 0
     return Numbering(ground, len(values - {ground}) * (len(values) <= 8), verbatim)
