@@ -25,13 +25,13 @@ def _gaussian(logits: Tensor, images: Tensor) -> Tensor:
 
 LIKELIHOODS = Registry("likelihood", {"bernoulli": _bernoulli, "gaussian": _gaussian})
 
-# %% ../../nbs/model/likelihoods.ipynb #4fc145e0
+# %% ../../nbs/model/likelihoods.ipynb #9762fa1c
 TUNED_VARIANCE = {"bernoulli": 150.0, "gaussian": 1500.0}
 
 
 def balance_for(images: Tensor, likelihood: str) -> float:
     "The weight of the reconstruction error, from a sample of the `images`."
-    variance = images.var(0, correction=0).cpu().sum(dtype=torch.float64).item()
+    variance = images.var(0, correction=0).sum(dtype=torch.float64).item()
     if variance < 1e-4:  # there is nothing to learn, and nothing to weigh
         return 1.0
     return float(2 ** (round(2 * math.log2(TUNED_VARIANCE[likelihood] / variance)) / 2))
