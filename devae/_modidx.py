@@ -737,6 +737,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                        'devae/data/preparation.py'),
                                         'devae.data.preparation.PreparationOptions.__post_init__': ( 'data/preparation.html#preparationoptions.__post_init__',
                                                                                                      'devae/data/preparation.py'),
+                                        'devae.data.preparation.PreparationOptions.cache_key': ( 'data/preparation.html#preparationoptions.cache_key',
+                                                                                                 'devae/data/preparation.py'),
                                         'devae.data.preparation.PreparationOptions.sets_intensities': ( 'data/preparation.html#preparationoptions.sets_intensities',
                                                                                                         'devae/data/preparation.py'),
                                         'devae.data.preparation.PreparationOptions.sides': ( 'data/preparation.html#preparationoptions.sides',

@@ -16,13 +16,12 @@ import pandas as pd
 
 from .files import atomic
 
-# %% ../../nbs/core/tables.ipynb #8a5ed80b
+# %% ../../nbs/core/tables.ipynb #c9ee8ddb
 def _as_text(value: Any, before: str = "'") -> Any:
-    "Text of only signs, such as the genotype +/-, or a negative number, is no formula."
     is_risky = isinstance(value, str) and re.match(r"(?![-+/ ]+\Z|-\d+\.?\d*\Z)[=+\-@\t\r]", value)
     return f"{before}{value}" if is_risky else value
 
-
+# %% ../../nbs/core/tables.ipynb #9d1fb00f
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     "Write `table` without its index, and with no text that a spreadsheet would take for a formula."
     columns, texts = [], list(table.columns)

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['Size', 'PreparationOptions', 'FittedPreparation', 'resample', 'check_channels', 'prepare']
 
-# %% ../../nbs/data/preparation.ipynb #f7a5c12d
+# %% ../../nbs/data/preparation.ipynb #46705f75
 import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -76,7 +76,7 @@ def _channel_files(given: Any) -> tuple[str, ...]:
         f"['_w1', '_w2'], or the columns of the label sheet that name them, not {given!r}."
     )
 
-# %% ../../nbs/data/preparation.ipynb #82d892d4
+# %% ../../nbs/data/preparation.ipynb #19d99db5
 @dataclass(frozen=True)
 class PreparationOptions:
     "The preprocessing that was asked for."
@@ -114,6 +114,11 @@ class PreparationOptions:
     @property
     def sets_intensities(self) -> bool:
         return bool(self.intensity_range) or self.stretch != "linear" or self.per_image
+
+    @property
+    def cache_key(self) -> dict[str, Any]:
+        "What the cached pixels depend on. The range and the stretch are applied after them."
+        return asdict(replace(self, intensity_range=(), stretch="linear"))
 
 # %% ../../nbs/data/preparation.ipynb #8555c6bf
 @dataclass(frozen=True)

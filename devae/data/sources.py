@@ -361,7 +361,7 @@ def _read_and_fit(
         else data
     )
 
-# %% ../../nbs/data/sources.ipynb #64c60217
+# %% ../../nbs/data/sources.ipynb #0886db20
 def load_data(
     source: Any,
     *,
@@ -406,15 +406,10 @@ def load_data(
     at a common scale and without its neighbours, and `fit` has no effect. A crop is named like "a01.tif#17".
     A table of `labels` joins on those names, or on a column of files and one called ObjectNumber or label.
     """
-    are_apart, may_pad = (
-        isinstance(channels, str) and channels == "none",
-        isinstance(fit, str) and fit == "auto",
-    )
-    asked: dict[str, Any] = {
-        "channel_files": None if are_apart else channels,
-        "intensity_range": intensity_range,
-    }
-    asked |= {"axes": axes, "stretch": stretch, "per_image": per_image}
+    are_apart = isinstance(channels, str) and channels == "none"
+    may_pad = isinstance(fit, str) and fit == "auto"
+    asked: dict[str, Any] = {"channel_files": None if are_apart else channels, "axes": axes}
+    asked |= {"intensity_range": intensity_range, "stretch": stretch, "per_image": per_image}
     options = PreparationOptions(size, "crop" if may_pad else fit, **asked)
     _check_options(source, masks, options)
     if isinstance(source, Dataset) and masks is None:

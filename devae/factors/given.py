@@ -30,7 +30,7 @@ from ..features.reduced import Reduced
 from ..pose.frame import Frame
 from ..pose.polar import to_polar
 
-# %% ../../nbs/factors/given.ipynb #26b113fd
+# %% ../../nbs/factors/given.ipynb #01ffe02c
 class Given(NamedTuple):
     "What is known of n images."
 
@@ -56,7 +56,7 @@ class TrainingColumns(Fitted):
 
 _COLUMNS: WeakKeyDictionary[Dataset, WeakKeyDictionary["Factors", Tensor]] = WeakKeyDictionary()
 
-
+# %% ../../nbs/factors/given.ipynb #a7e724be
 class Factors(nn.Module):
     """The finders of a run with this `pose`. They read the features that are `described`, or else the pixels.
 

@@ -121,7 +121,7 @@ def check_rotation(fractions: Sequence[float]) -> Iterator[Finding]:
             ("pose",),
         )
 
-# %% ../../nbs/findings/diagnosis.ipynb #e94c393e
+# %% ../../nbs/findings/diagnosis.ipynb #ec168337
 def _some(items: Iterable[str]) -> str:
     listed = list(items)
     return ", ".join(listed[:8]) + f" and {len(listed) - 8:,} more" * (len(listed) > 8)
@@ -178,7 +178,7 @@ def describe_labels(followed: Sequence[tuple[str, str, float]]) -> Iterator[Find
         )
         yield Finding(f"Beyond chance, {_some(pairs)}.", terms=("association",))
 
-
+# %% ../../nbs/findings/diagnosis.ipynb #fbe3ab24
 def describe_search(agreement: Mapping[str, float]) -> Finding:
     "Which latents the search gave, from each one's `agreement` with its other starts; negative without any."
     problem = f"The search found {_some(agreement) or 'no further factor'}."
@@ -202,7 +202,7 @@ def describe_measurements(titles: Mapping[str, str]) -> Finding:
     pairs = _some(f"{latent} follows {title}" for latent, title in titles.items())
     return Finding(f"By rank correlation with measurements, {pairs}.", terms=("features",))
 
-
+# %% ../../nbs/findings/diagnosis.ipynb #20def7cd
 def describe_stability(table: pd.DataFrame, runs: int) -> Iterator[Finding]:
     "Which latents of the stability `table` came back in `runs` other runs."
     others, lost = f"{runs} other run{'s' * (runs > 1)}", table[~table.reproduces.astype(bool)]

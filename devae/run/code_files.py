@@ -112,7 +112,7 @@ def _write_codes_as_anndata(
     beside["X_devae"] = features(run, codes.to_numpy(np.float32))
     _write_anndata(path, codes.loc[:, active], labels, beside, logvar=logvar[:, active])
 
-# %% ../../nbs/run/code_files.ipynb #98846a8b
+# %% ../../nbs/run/code_files.ipynb #465c93df
 _EXTRAS = {".parquet": "pyarrow", ".h5ad": "anndata"}
 
 
@@ -133,7 +133,7 @@ def write_profiles(path: Path, table: pd.DataFrame) -> None:
     else:
         write_csv(path, table)
 
-
+# %% ../../nbs/run/code_files.ipynb #e8587a13
 def write_codes(
     run: Run,
     source: Any,

@@ -119,7 +119,7 @@ def decode(run: Run, z: Any, space: int = 0, covariates: Any = None) -> Tensor:
             images.append(model.decode(part.to(model.device), space).cpu())
     return torch.cat(images)
 
-# %% ../../nbs/run/codes.ipynb #bc618249
+# %% ../../nbs/run/codes.ipynb #0dc33269
 def measured_batches(run: Run, data: Dataset, rows: NDArray[np.int64]) -> Iterator[tuple[Tensor, Tensor]]:
     "The codes and the `MEASURES` of the images at `rows`, a batch at a time."
     model, pca = run.model.eval(), fit_linear("pca", data, sample_rows(data, None, 0, most=2000), 10, 0)
@@ -143,7 +143,7 @@ def _codes(data: Dataset, rows: NDArray[np.int64], means: Tensor, measures: Tens
     labels = label_table(data).iloc[rows].reset_index(drop=True)
     return Codes(means, measures, rows, index_of(data)[rows], labels, len(data))
 
-
+# %% ../../nbs/run/codes.ipynb #25d7ad9d
 def has_stored_codes(run: Run, source: Any = None) -> bool:
     "Whether the codes of `source` are stored, and are those of the model as it is now."
     return (

@@ -149,7 +149,7 @@ def profiles_of(run: Run, by: Any, controls: Any = None, source: Any = None) -> 
     about = unique_titles([f"Metadata_{str(title).removeprefix('Metadata_')}" for title in found.about])
     return found.about.set_axis(about, axis=1).join(means.add_prefix("Cells_devae_"))
 
-# %% ../../nbs/run/effects.ipynb #96b09287
+# %% ../../nbs/run/effects.ipynb #8811df56
 def _points_of(grouping: Grouping, column: pd.Series) -> Partition:
     "The point of each image that has a value in `column`."
     values = _variable(column).values
@@ -180,7 +180,7 @@ def _by_wells(
     plates = {} if means.index.isna().any() else {str(title): x for title, x in means.groupby(titles)}
     return z_prime(means.to_numpy(), roles_by_group(roles, found.numbers)), plates
 
-
+# %% ../../nbs/run/effects.ipynb #649ff98b
 def _along(run: Run, source: Any, codes: Codes, values: NDArray[Any]) -> dict[str, Any]:
     "Three real images at each of five `values`; nothing if the images are gone."
     if (gallery := Gallery(run, source)).missing:

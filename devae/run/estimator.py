@@ -81,7 +81,7 @@ class _Layout:
             values.numpy().reshape(-1, *self.row) * (fitted.high[0] - fitted.low[0]) + fitted.low[0]
         )
 
-# %% ../../nbs/run/estimator.ipynb #2decd43e
+# %% ../../nbs/run/estimator.ipynb #916466a1
 class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A scikit-learn transformer from images to their codes. It never looks at `y`.
 
@@ -116,10 +116,8 @@ class DeVAE(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     @memory_errors("to prepare X", "Close other programs, or pass fewer images.")
     def fit(self, X: Any, y: Any = None) -> Self:
         "Train on the images `X`."
-        is_tensor, X = (
-            isinstance(X, Tensor),
-            check_array(X, allow_nd=True, ensure_min_samples=2, estimator=self),
-        )
+        is_tensor = isinstance(X, Tensor)
+        X = check_array(X, allow_nd=True, ensure_min_samples=2, estimator=self)
         low, high = float(X.min()), float(X.max())
         layout = _Layout(X.shape[1:], _image_shape(X.shape[1:], self.image_shape))
         usual, state = 32 if max(layout.sides) <= 32 else 64, self.random_state

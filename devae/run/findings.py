@@ -55,7 +55,7 @@ if TYPE_CHECKING:
 __all__ = ['measurements', 'stored_associations', 'associations_of', 'measured_titles', 'supervised_scores', 'latent_titles',
            'diagnose']
 
-# %% ../../nbs/run/findings.ipynb #01179395
+# %% ../../nbs/run/findings.ipynb #91cac8a6
 def _tested_rows(labels: pd.DataFrame, most: int) -> NDArray[np.int64]:
     order = np.random.default_rng(0).permutation(len(labels))
     chosen = np.arange(len(order)) < most
@@ -99,7 +99,7 @@ def _of_pca(pca: Model, data: Dataset, grouping: Grouping, ours: pd.DataFrame) -
     kinds = {label: kind for label, kind in zip(ours.label, ours.kind, strict=True) if kind != "angle"}
     return _associate(pca, pca.active([]), posteriors_at(pca, data, grouping.order)[0], grouping, kinds)
 
-
+# %% ../../nbs/run/findings.ipynb #bbfade2f
 def _beside_pca(run: Run, pca: Model, data: Dataset) -> dict[str, Any]:
     grouping = grouping_for(run, codes := _tested_codes(run))
     ours = _associate(run.model, run.active_latents(), codes.means, grouping)
@@ -266,7 +266,7 @@ def associations_of(
         latent=table.latent.map(run.naming.by_identifier()), trained_on=table.label.isin(used)
     )
 
-# %% ../../nbs/run/findings.ipynb #45ece1f5
+# %% ../../nbs/run/findings.ipynb #3ed87332
 def measured_titles(run: Run) -> dict[str, str]:
     "By latent, the measurement that it follows, with the strength."
     followed, count = measurements(run).get("followed", {}), run.record.architecture.shape[0]
@@ -301,7 +301,7 @@ def _followed(run: Run) -> list[tuple[str, str, float]]:
     best = table.sort_values("strength", ascending=False).drop_duplicates("label")
     return list(zip(best.label, best.latent.map(names), best.strength, strict=True))
 
-
+# %% ../../nbs/run/findings.ipynb #13c51702
 def _problems(run: Run) -> Iterator[Finding]:
     record, found, scores = run.record, measurements(run), run.scores
     usual = RECIPES[record.recipe].get("steps", Settings.steps)

@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 # %% auto #0
 __all__ = ['MOST_MAPPED', 'card_of', 'notebook_card', 'report_path', 'write_report']
 
-# %% ../../nbs/run/reporting.ipynb #1e2501a8
+# %% ../../nbs/run/reporting.ipynb #83b05ac9
 def _kept_step(run: Run) -> int:
     "The step whose weights a finished run has."
     errors = run.history.filter(["validation_reconstruction", "validation_loss"])
@@ -64,7 +64,8 @@ def _not_factors(run: Run) -> list[str]:
 
 
 def _facts(run: Run, scores: Mapping[str, Any]) -> str:
-    facts = [run.progress + f", with the weights of step {_kept_step(run):,}" * (_kept_step(run) < run.step)]
+    kept = _kept_step(run)
+    facts = [run.progress + f", with the weights of step {kept:,}" * (kept < run.step)]
     facts += [f"MIG {scores['mig']:.2f}"] if "mig" in scores and not _not_factors(run) else []
     if "reconstruction" in scores:
         active = sum(run.active_latents()[: run.naming.latents])
@@ -74,12 +75,10 @@ def _facts(run: Run, scores: Mapping[str, Any]) -> str:
         ]
     return " · ".join(facts)
 
-
+# %% ../../nbs/run/reporting.ipynb #701c5576
 def _animations(run: Run, most: int, compact: bool) -> Iterator[tuple[str, bytes]]:
-    draw, (swing, colours) = (
-        figures.drawing(run, real=figures.shows_real_images(run)),
-        (SWING[::2], 32) if compact else (SWING, 128),
-    )
+    draw = figures.drawing(run, real=figures.shows_real_images(run))
+    swing, colours = (SWING[::2], 32) if compact else (SWING, 128)
     kl, active, titles = figures.describe_latents(run)
     code = encode(run, selected(figures.ranked_examples(run), slice(1)))[0][0]
     for latent in shown_latents(kl, active)[:most]:
@@ -180,7 +179,7 @@ def _reconstructions(run: Run) -> Iterator[Section]:
     with suppress(DevaeError):  # a run that is shared without any image
         yield Section("Reconstructions", text, [figures.plot_reconstructions(run).png()], table)
 
-# %% ../../nbs/run/reporting.ipynb #26c2e830
+# %% ../../nbs/run/reporting.ipynb #1841d86c
 MOST_MAPPED = 2000
 
 
@@ -215,7 +214,7 @@ def _map(run: Run, full: bool) -> Iterator[Section]:
     data = map_data(Map(rows, names, axes, colours, whole.total))
     yield Section("Map", text, live_map={"data": data, "images": images, "table": csv_cells(table)})
 
-
+# %% ../../nbs/run/reporting.ipynb #3dd38eba
 def _searches(run: Run, full: bool) -> Iterator[Section]:
     if (gallery := Gallery(run)).missing and not has_stored_codes(run):
         return

@@ -36,7 +36,7 @@ def stretched(values: Tensor, ends: Tensor | None, latents: Sequence[int], reach
     chosen = ends[list(latents)]
     return chosen[:, 0].lerp(chosen[:, 1], (values[:, None] / reach + 1) / 2)
 
-# %% ../../nbs/views/traversals.ipynb #7086f0b1
+# %% ../../nbs/views/traversals.ipynb #f83a7dfc
 MOST_SHOWN = 24
 
 
@@ -51,7 +51,7 @@ def identifiers(count: int, coordinates: Sequence[str] = ()) -> list[str]:
 
 
 def captions(titles: Sequence[str], coordinates: Sequence[str] = ()) -> list[str]:
-    "Each identifier with its title. A coordinate has one only if the user gave it."
+    "Each identifier with its latent's title. A named coordinate needs none."
     named = zip(identifiers(len(titles), coordinates), titles, strict=True)
     return [name if name in coordinates else f"{name} {title}".strip() for name, title in named]
 

@@ -25,7 +25,7 @@ from .sheets import is_file_name
 from ..readers.channel_files import common_name
 from ..readers.folders import sort_names
 
-# %% ../../../nbs/data/labels/matching.ipynb #69df34da
+# %% ../../../nbs/data/labels/matching.ipynb #8c0d149b
 _FRAME = re.compile(r"(.+)#(\d{1,15})", re.DOTALL)
 
 
@@ -38,9 +38,9 @@ class _Names:
         for image, name in enumerate(names):
             for each in {name, file_of(name)}:
                 self.images.setdefault(each, []).append(image)
-        by_name = file_finder(self.files)
+        by_own = file_finder(self.files)
         by_common = file_finder([common_name(file, channels) for file in self.files] if channels else [])
-        self._find_files = cache(lambda cell: by_name(cell) or by_common(common_name(cell, channels)))
+        self._find_files = cache(lambda cell: by_own(cell) or by_common(common_name(cell, channels)))
 
     def find(self, cell: str) -> list[str]:
         "The names that `cell` may refer to."
@@ -50,19 +50,25 @@ class _Names:
         meant = [f"{file}#{number}" if number or f"{file}#0" in self.images else file for file in files]
         return [name for name in meant if name in self.images]
 
-# %% ../../../nbs/data/labels/matching.ipynb #8e24fbfd
+# %% ../../../nbs/data/labels/matching.ipynb #a0cf5498
 def _holds_files(cells: set[str]) -> bool:
     return 2 * sum(map(is_file_name, cells)) > len(cells)
 
 
 def _key_column(table: pd.DataFrame, names: _Names) -> int | None:
-    ranks, found = {}, {}
+    ranks: dict[int, tuple[int, ...]] = {}
+    found = {}
     for place, (name, column) in enumerate(table.items()):
+        title = str(name).lower()
+        # Looking cells up is slow, and a column that names the images can lose only to file names or "file".
+        needs_files = title != "file" and any(all(rank[1:3]) for rank in ranks.values())
+        if needs_files and pd.api.types.is_numeric_dtype(column):
+            continue
         texts = column.astype(str).where(column.notna(), "")
         named = _holds_files(cells := set(texts) - {""})
-        if named or len(cells) >= 0.9 * len(table):
+        if named or (not needs_files and len(cells) >= 0.9 * len(table)):
             found[place] = list(map(names.find, texts))
-            hits, title = len({cell for cell in cells if names.find(cell)}), str(name).lower()
+            hits = len({text for text, meant in zip(texts, found[place], strict=True) if text and meant})
             counter = re.fullmatch(r"|unnamed.*|index|row|#|n[or]\.?", title)
             if named or hits >= (len(table) if counter else max(1, min(len(table), len(names.files)) / 2)):
                 is_text = not all(cell.replace(".", "").isdigit() for cell in cells)

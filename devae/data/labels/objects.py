@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Columns', 'Key', 'match_objects']
 
-# %% ../../../nbs/data/labels/objects.ipynb #d37899d9
+# %% ../../../nbs/data/labels/objects.ipynb #7ef09956
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -16,7 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ...core.errors import DevaeError, note
-from ..dataset import Dataset, Objects
+from ..dataset import Dataset, Objects, file_of
 from ..file_names import file_finder, first_few, report_unmatched
 from .indices import in_image_order, natural_key
 from .matching import by_name, framed_cells
@@ -212,7 +212,7 @@ def _rows(
     )
     return np.array([row_of.get(key, -1) for key in wanted], np.int64)
 
-# %% ../../../nbs/data/labels/objects.ipynb #61e739f9
+# %% ../../../nbs/data/labels/objects.ipynb #18d53e87
 def _check_numbers(keys: list[Key], matched: pd.DataFrame, objects: Objects) -> None:
     if objects.areas:
         ratios = matched.apply(pd.to_numeric, errors="coerce").astype(float).div(objects.areas, axis=0)
@@ -224,9 +224,8 @@ def _check_numbers(keys: list[Key], matched: pd.DataFrame, objects: Objects) -> 
     listed = pd.DataFrame(keys, columns=["field", "number"]).groupby("field").number.agg(["min", "max"])
     known = pd.Series(objects.numbers).groupby(objects.in_field).agg(["max", "size"])
     both = listed.join(known[known["max"] == known["size"]]["size"], how="inner")
-    if len(
-        wrong := both[(both["max"] > both["size"]) | ((both["min"] == 0) & (both["max"] == both["size"] - 1))]
-    ):
+    wrong = both[(both["max"] > both["size"]) | ((both["min"] == 0) & (both["max"] == both["size"] - 1))]
+    if len(wrong):
         field, (first, last, count) = wrong.index[0], wrong.iloc[0]
         raise DevaeError(
             f"The labels number the objects of {objects.fields[field]} from {first} to {last}, and its "
@@ -252,7 +251,7 @@ def _in_order(table: pd.DataFrame, data: Dataset, is_named: bool) -> pd.DataFram
         )
     return table
 
-# %% ../../../nbs/data/labels/objects.ipynb #11343557
+# %% ../../../nbs/data/labels/objects.ipynb #b8f32152
 _BOOKKEEPING = r"(image)?(filename|pathname|url).*|imagenumber|.*objectnumber|objectid"
 
 
@@ -267,7 +266,7 @@ def match_objects(table: pd.DataFrame, data: Dataset, try_names: bool = True) ->
         place: [cell.strip() for cell in column.astype(str).where(column.notna(), "")]
         for place, (_, column) in enumerate(keyed.items())
     }
-    names, are_frames = list(keyed.columns), re.search(r"#\d+$", data.objects.fields[0])
+    names, are_frames = list(keyed.columns), file_of(data.objects.fields[0]) != data.objects.fields[0]
     is_by_file = are_frames and len(table) < len(data) and _number_column(names, columns) is None
     if is_by_file and (by_field := by_name(table, data.objects.fields)) is not None:
         return by_field.iloc[data.objects.in_field], True

@@ -10,7 +10,7 @@ import warnings
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import astuple, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -115,7 +115,7 @@ def _remarks(found: _Survey, window: int) -> Iterator[str]:
             f"and may be cut off: {first_few(large)}"
         )
 
-# %% ../../../nbs/data/objects/collecting.ipynb #7079816a
+# %% ../../../nbs/data/objects/collecting.ipynb #85250eb3
 def _cut_all(
     pairs: Sequence[Pair],
     window: int | None,
@@ -125,22 +125,16 @@ def _cut_all(
 ) -> Metadata:
     "Write the crops to the file `output(nbytes)`, and return all that is known of them."
     found = _survey(pairs, options, numbering := numbering_of(_masks(pairs, options), options.verbatim))
-    window, (common, depth) = window or fit_window(found.radii), common_format(found.formats)
-    depth = (
-        "uint16"
-        if options.per_image and depth == "uint8" and any(d == "uint16" for _, d in found.formats)
-        else depth
-    )
+    window = window or fit_window(found.radii)
+    common, depth = common_format(found.formats, options.per_image)
     size, remarks = options.sides[0], list(_remarks(found, window))
     shape, values, checksum = (channels or common, size, size), ValueRange(), 0
 
     def crops(image: NDArray[Any], labels: NDArray[Any]) -> Iterator[NDArray[Any]]:
         nonlocal checksum
         planes = dict.fromkeys(zlib.crc32(plane.tobytes()) for plane in image)  # a repeat changes nothing
-        checksum, ground = (
-            zlib.crc32(labels.tobytes() + str(planes).encode(), checksum),
-            background(image, labels),
-        )
+        checksum = zlib.crc32(labels.tobytes() + str(planes).encode(), checksum)
+        ground = background(image, labels)
         for region in regions(labels):
             crop = prepare(cut(image, region, ground, window, size), PreparationOptions(size), shape[0])
             yield values.update(values.at_depth(crop, depth))
@@ -159,7 +153,7 @@ def _cut_all(
         "areas": found.areas * bool(found.binary),
     }  # fmt: skip
 
-# %% ../../../nbs/data/objects/collecting.ipynb #b4e1018d
+# %% ../../../nbs/data/objects/collecting.ipynb #03d81a42
 def read_objects(
     images: Any,
     masks: Any,
@@ -178,8 +172,7 @@ def read_objects(
         cut_into = partial(_cut_all, pairs, window, options, channels)
         if all(state := [each.files() for each in pairs]):
             sources = [str(x) if isinstance(x, Stored) else pairs[0].name for x in (images, masks)]
-            asked = asdict(replace(options, intensity_range=(), stretch="linear"))
-            variant = [sources[1], len(pairs) * (not from_folder), asked, channels, window]
+            variant = [sources[1], len(pairs) * (not from_folder), options.cache_key, channels, window]
             pixels, facts = cached_rows(sources[0], variant, state, lambda file: cut_into(room_in(file)))
         else:
             pixels, facts = uncached_rows(cut_into)

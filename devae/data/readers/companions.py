@@ -75,10 +75,11 @@ def companions(names: Sequence[str]) -> dict[str, dict[str, str]]:
 def is_by_product(kind: str) -> bool:
     return any(re.fullmatch(BY_PRODUCT, word) for word in kind.split())
 
-# %% ../../../nbs/data/readers/companions.ipynb #5ccae218
+# %% ../../../nbs/data/readers/companions.ipynb #7fb5704b
 def _flat_levels(image: NDArray[Any] | None) -> float:
-    is_flat = image is not None and (image[..., 1:] == image[..., :-1]).mean() > 0.7
-    return len(np.unique(image)) if is_flat and image is not None else math.inf
+    if image is not None and (image[..., 1:] == image[..., :-1]).mean() > 0.7:
+        return len(np.unique(image))
+    return math.inf
 
 
 def not_specimens(names: Sequence[str], read: Callable[[str], NDArray[Any] | None]) -> dict[str, str]:

@@ -33,8 +33,8 @@ from .images import Stack, as_stack, at_own_depth, depth_of
 from .protocol import DeclaredArray
 from .registry import Parts
 
-# %% ../../../nbs/data/readers/decoding.ipynb #71c588af
-def common_format(kinds: Counter[tuple[int, str]]) -> tuple[int, str]:
+# %% ../../../nbs/data/readers/decoding.ipynb #42e434f2
+def common_format(kinds: Counter[tuple[int, str]], per_image: bool = False) -> tuple[int, str]:
     "The channels and the depth for a set, given how many of its images have each pair of those."
     depths: Counter[str] = Counter()
     for (_, other), count in kinds.items():
@@ -44,6 +44,8 @@ def common_format(kinds: Counter[tuple[int, str]]) -> tuple[int, str]:
         if 2 * depths["float32"] > depths.total()
         else max("uint8", "uint16", key=depths.__getitem__)
     )
+    if per_image and depth == "uint8" and depths["uint16"]:
+        depth = "uint16"
     counts: Counter[int] = Counter()
     for (n, other), count in kinds.items():
         if (other == "float32") == (depth == "float32"):
@@ -176,7 +178,7 @@ def _remarks(found: _Survey) -> list[str]:
         )
     return remarks
 
-# %% ../../../nbs/data/readers/decoding.ipynb #1f795680
+# %% ../../../nbs/data/readers/decoding.ipynb #6865a1ee
 class ValueRange:
     "The minimum, the maximum, the first few distinct values and the depths of the images seen so far."
 
@@ -184,15 +186,14 @@ class ValueRange:
         self.low, self.high = np.inf, -np.inf
         self.distinct: set[float] = set()  # collected only until there are more than two
         self.depths: set[str] = set()
+        self.fills_16_bits = False
 
     def at_depth(self, image: NDArray[Any], depth: str) -> NDArray[Any]:
         "`image` with values of the type `depth`."
         if image.dtype != depth and "float32" in (image.dtype.name, depth):
             raise DevaeError(f"Its values are {image.dtype}, but most other images are {depth}.")
-        self.depths |= {
-            image.dtype.name,
-            *["filled"] * bool(image.dtype == np.uint16 and image.max() >= 2**14),
-        }
+        self.depths.add(image.dtype.name)
+        self.fills_16_bits |= bool(image.dtype == np.uint16 and image.max() >= 2**14)
         gain = 257.0 if depth == "uint16" else 1 / 257
         return image if image.dtype == depth else np.asarray((image * gain).round(), depth)
 
@@ -204,10 +205,8 @@ class ValueRange:
         return np.ascontiguousarray(image).reshape(1, -1)
 
     def metadata(self, depth: str) -> Metadata:
-        white, is_mixed = (
-            white_level(self.low, self.high, np.dtype(depth)),
-            {"uint8", "uint16"} == self.depths,
-        )
+        white = white_level(self.low, self.high, np.dtype(depth))
+        is_mixed = self.depths == {"uint8", "uint16"} and not self.fills_16_bits
         return {"white": white, "two_levels": self.distinct <= {0, white}, "mixed_depths": is_mixed}
 
 # %% ../../../nbs/data/readers/decoding.ipynb #435b5996
@@ -253,7 +252,7 @@ def is_cropped(height: int, width: int, options: PreparationOptions) -> bool:
     "Whether an image lacks the proportions that `options` ask for."
     return abs(height / width * options.sides[1] / options.sides[0] - 1) > 0.005
 
-# %% ../../../nbs/data/readers/decoding.ipynb #8c24b351
+# %% ../../../nbs/data/readers/decoding.ipynb #3d394cb3
 def decode_all(
     names: Sequence[str],
     opened: Opened,
@@ -286,9 +285,7 @@ def decode_all(
         found, failed, expected = _survey(names, opened, options, channels, threads)
         check_total("Unpacked, the stacks", found.nbytes, MAX_SOURCE_BYTES)
         if count := found.formats.total():
-            common, depth = common_format(found.formats)
-            if options.per_image and depth == "uint8" and any(d == "uint16" for _, d in found.formats):
-                depth = "uint16"
+            common, depth = common_format(found.formats, options.per_image)
             shape = (channels or common, *options.sides)
             template = Rows(np.empty((0, math.prod(shape)), depth), shape)
             file = output(count * template.rows.shape[1] * template.rows.itemsize)

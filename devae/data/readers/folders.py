@@ -14,7 +14,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, BinaryIO
@@ -200,7 +200,7 @@ def open_listed(
                 [join_channels([as_stack(array, None, options) for array in arrays]) for arrays in each]
             )
 
-# %% ../../../nbs/data/readers/folders.ipynb #df518f65
+# %% ../../../nbs/data/readers/folders.ipynb #87489cb0
 def _can_be_read(files: Listing, names: Sequence[str]) -> bool:
     with suppress(OSError):
         for name in names:
@@ -228,7 +228,7 @@ def _cached(
         return not any(_can_be_read(files, images[name]) for name in metadata["passing"])
 
     state = [(name, files.stamps[name]) for names in images.values() for name in names]
-    variant = asdict(replace(options, intensity_range=(), stretch="linear"))
+    variant = options.cache_key
     # Training caches the images as they are, so that entry is tried first.
     with suppress(UnusableImageError) if channels else nullcontext():
         pixels, metadata = cached_rows(source, variant, state, partial(write, None), is_current)

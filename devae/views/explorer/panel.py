@@ -43,7 +43,7 @@ def _captioned(picture: Any, caption: str, side: int, shape: Sequence[int]) -> A
     label = widgets.HTML(f'<div style="line-height: 1.3">{caption}</div>')
     return widgets.VBox([picture, label], layout={"margin": "2px", "flex": "none"})
 
-# %% ../../../nbs/views/explorer/panel.ipynb #2226bd22
+# %% ../../../nbs/views/explorer/panel.ipynb #9cf334fc
 def _about_spaces(state: State) -> str:
     adapter, code = state.adapter, state.start[None]
     if (
@@ -61,6 +61,7 @@ class Panel:
     def __init__(self, state: State, compact: bool = False) -> None:
         self.state, adapter = state, state.adapter
         self.decoded, self.original, self.real = (widgets.Image(format="png") for _ in range(3))
+        self.drawn: object = None  # the image that `original` shows
         state.displays.append(self.display)  # before the strips, which take longer
         self.sliders = Sliders(state, compact)
         self.space = widgets.ToggleButtons(
@@ -85,6 +86,7 @@ class Panel:
     def display(self) -> None:
         state, adapter, code = self.state, self.state.adapter, self.state.shown[None]
         self.decoded.value = png(adapter.merged(adapter.decode(code, state.space)), self.height)
-        self.original.value = png(adapter.merged(state.original[None]), 128)
+        if self.drawn is not state.original:
+            self.original.value, self.drawn = png(adapter.merged(state.original[None]), 128), state.original
         if adapter.shows_ends and adapter.has_decoder:
             self.real.value = png(adapter.merged(adapter.real(code)), self.height)

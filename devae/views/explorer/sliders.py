@@ -94,7 +94,7 @@ def _folded_section(children: Sequence[Any], active: Sequence[bool]) -> Any:
     section.selected_index = None
     return section
 
-# %% ../../../nbs/views/explorer/sliders.ipynb #91c7caa9
+# %% ../../../nbs/views/explorer/sliders.ipynb #48b854a0
 class Sliders:
     "The sliders that display the code of `state`, and move it."
 
@@ -141,9 +141,10 @@ class Sliders:
 
     def display(self) -> None:
         state, visible = self.state, [*self.front, *self._unfolded()]
+        shown = state.shown.tolist()
         for latent in visible:
             mark = " (not reproduced)" * state.adapter.unstable[latent]
-            self.rows[latent].show(float(state.shown[latent]), state.titles[latent] + mark)
+            self.rows[latent].show(shown[latent], state.titles[latent] + mark)
         for latent in [] if state.dragging else visible:
             self._draw_strip(latent, self.rows[latent])
 

@@ -65,7 +65,7 @@ class LatentTools:
         content = gif(self.adapter.merged(frames), self.panel.height)
         return self.adapter.save_file(f"space{state.space}-{self.identifier}.gif", content)
 
-# %% ../../../nbs/views/explorer/tools.ipynb #4399a96b
+# %% ../../../nbs/views/explorer/tools.ipynb #78fc142c
 class PairTools:
     "Mix the image of `panel` with a second image."
 
@@ -92,12 +92,8 @@ class PairTools:
         self.widget = wrapping_row(widgets.Label("Second image"), self.picture, self.blend, *buttons)
 
     def _blend(self, weight: float, dragging: bool) -> None:
-        code, before, end, weight = (
-            self.state.code,
-            self.state.blend,
-            self.second.clone(),
-            min(max(weight, 0), 1),
-        )
+        code, before, end = self.state.code, self.state.blend, self.second.clone()
+        weight = min(max(weight, 0), 1)
         edited = (code != self.blended) | (before == 0)
         self.first, self.since = code.where(edited, self.first), self.since.masked_fill(edited, before)
         if "angle" in (names := identifiers(len(end), self.state.adapter.coordinates)):
